@@ -1,0 +1,137 @@
+/// \file
+/// An in-order queue of work on a device.
+
+#pragma once
+
+#include <array>
+#include <functional>
+#include <memory>
+#include <span>
+#include <type_traits>
+
+#include "streamexecutor/Device.h"
+#include "streamexecutor/Error.h"
+#include "streamexecutor/Event.h"
+#include "streamexecutor/Kernel.h"
+#include "streamexecutor/LaunchDimensions.h"
+#include "streamexecutor/detail/Copy.h"
+#include "streamexecutor/detail/Launch.h"
+
+namespace streamexecutor {
+
+/// Runs work in order, asynchronously to the host and to other streams. Each
+/// `then` method enqueues and returns the stream, waiting only if the queue is
+/// full or where it says so. Thread-safe.
+///
+/// A stream keeps its first error and skips later work until takeError(). It
+/// still records events, which carry the error, and still runs callbacks.
+class Stream {
+public:
+  Stream(Stream &&) noexcept = default;
+  Stream &operator=(Stream &&Other) noexcept;
+  /// Waits for the queued work, and logs an error that nobody has seen.
+  ~Stream();
+
+  Device getDevice() const;
+
+  /// Arguments convert to the kernel's types, and are copied before it returns.
+  template <typename... Params>
+  Stream &thenLaunch(BlockDimensions Block, GridDimensions Grid,
+                     const Kernel<Params...> &K,
+                     typename detail::ParameterTraits<
+                         std::remove_cvref_t<Params>>::Argument... Arguments) {
+    std::array<detail::LaunchArgument, sizeof...(Params)> Packed = {
+        detail::ParameterTraits<std::remove_cvref_t<Params>>::pack(
+            Arguments)...};
+    std::array<KernelArgument, sizeof...(Params)> Resolved;
+    return launch(Block, Grid, K, Packed.data(), Resolved.data());
+  }
+
+  /// \name Copies
+  /// Arguments are as for Device's synchronous copies. With registered host
+  /// memory, a copy does not block. With ordinary memory, an upload has read
+  /// its source when it returns, and a download blocks until it is complete.
+  /// @{
+  template <typename T = void, typename Host = std::initializer_list<T>,
+            typename Memory, typename... Amount>
+  Stream &thenCopyH2D(Host &&Src, const Memory &Dst, const Amount &...Count) {
+    return copy(detail::makeCopy<T>("thenCopyH2D",
+                                    detail::onHost<sizeof...(Count)>(Src),
+                                    detail::onDevice(Dst), Count...));
+  }
+  template <typename T = void, typename Memory, typename Host,
+            typename... Amount>
+  Stream &thenCopyD2H(const Memory &Src, Host &&Dst, const Amount &...Count) {
+    return copy(detail::makeCopy<T>("thenCopyD2H", detail::onDevice(Src),
+                                    detail::onHost<sizeof...(Count)>(Dst),
+                                    Count...));
+  }
+  /// The sides may overlap. One side may be on any other device: the host then
+  /// waits for the work enqueued on that side and, unless the devices are
+  /// peers, stages the data itself.
+  template <typename T = void, typename From, typename To, typename... Amount>
+  Stream &thenCopyD2D(const From &Src, const To &Dst, const Amount &...Count) {
+    return copy(detail::makeCopy<T>("thenCopyD2D", detail::onDevice(Src),
+                                    detail::onDevice(Dst), Count...));
+  }
+  /// @}
+
+  /// Sets every element of device memory, or of a slice of it.
+  template <typename Memory>
+  Stream &thenFill(const Memory &Dst, const typename Memory::ElementTy &Value) {
+    static_assert(!std::is_const_v<typename Memory::ElementTy>,
+                  "the destination is read-only");
+    return fill(detail::onDevice(Dst).Range, &Value, sizeof(Value));
+  }
+
+  /// The event must come from this stream's device.
+  Stream &thenRecord(Event &E);
+
+  /// Holds later work until the event's latest record is reached, and takes on
+  /// its error. For an event of a device that is no peer, the host waits.
+  Stream &thenWait(const Event &E);
+  /// The same, for everything enqueued on `Other` so far.
+  Stream &thenWait(const Stream &Other);
+
+  /// Calls `Function()` or `Function(Error)` on a library thread once earlier
+  /// work is done; later work waits for it. It may drop any object of this
+  /// library. On CUDA, its other calls on the device fail.
+  template <typename Fn> Stream &thenCallback(Fn Function) {
+    // Shared, because std::function cannot hold a move-only callable.
+    auto Held = std::make_shared<Fn>(std::move(Function));
+    return callback([Held = std::move(Held)](const Error &Status) {
+      if constexpr (std::is_invocable_v<Fn &, Error>)
+        (*Held)(Error(Status));
+      else
+        (*Held)();
+    });
+  }
+
+  /// Waits for all enqueued work, then gives getStatus(). An error when called
+  /// from one of this stream's callbacks.
+  Error blockHostUntilDone();
+
+  /// The first error known so far. Does not wait.
+  Error getStatus() const;
+  bool isOK() const { return !getStatus(); }
+  /// Gives getStatus() and lets the stream accept work again.
+  Error takeError();
+
+private:
+  friend struct detail::Access;
+  Stream(detail::DeviceState *Owner, std::shared_ptr<detail::StreamState> State)
+      : Owner(Owner), State(std::move(State)) {}
+
+  Stream &launch(const BlockDimensions &Block, const GridDimensions &Grid,
+                 const KernelBase &K, const detail::LaunchArgument *Arguments,
+                 KernelArgument *Resolved);
+  Stream &copy(const detail::CopyRequest &Request);
+  Stream &fill(const detail::MemoryRange &Range, const void *Value,
+               std::size_t ValueBytes);
+  Stream &callback(std::function<void(const Error &)> Function);
+
+  detail::DeviceState *Owner;
+  std::shared_ptr<detail::StreamState> State;
+};
+
+} // namespace streamexecutor

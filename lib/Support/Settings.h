@@ -1,0 +1,49 @@
+/// \file
+/// The `SE_` environment variables. Each function reads its variable anew; an
+/// unset or blank one gives the default, and one that cannot be understood
+/// gives an error that names it.
+
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "streamexecutor/Error.h"
+
+namespace streamexecutor::detail {
+
+struct DeviceChoice {
+  /// In lower case; not checked against the known platforms.
+  std::string PlatformName;
+  std::size_t Index = 0;
+};
+
+enum class LogLevel : std::uint8_t { Off, Error, Warning, Info, Debug };
+
+/// `SE_PLATFORM`: a name, optionally followed by `:index`.
+Expected<std::optional<DeviceChoice>> getDeviceSetting();
+
+/// `SE_MEMORY_LIMIT`: bytes with an optional unit, or a percentage of
+/// `TotalBytes`, which is the default.
+Expected<std::size_t> getMemoryLimitSetting(std::size_t TotalBytes);
+
+/// `SE_NUM_THREADS`; by default, the processors that this process may use.
+Expected<std::size_t> getThreadCountSetting();
+
+/// `SE_LOG`; by default, Warning.
+Expected<LogLevel> getLogLevelSetting();
+
+/// `SE_LIBRARY_PATH`: folders separated by colons.
+std::vector<std::string> getLibraryPathSetting();
+
+/// `SE_CACHE_DIR`; by default, `streamexecutor` in the user's cache folder.
+/// Empty if the user has none.
+std::string getCacheDirectorySetting();
+
+/// The first error that any of the above would give.
+Error checkSettings();
+
+} // namespace streamexecutor::detail
