@@ -1,1 +1,7 @@
-target_sources(streamexecutor PRIVATE Error.cpp)
+target_sources(streamexecutor PRIVATE
+  DynamicLibrary.cpp
+  Error.cpp
+  Files.cpp
+  Log.cpp
+  Settings.cpp
+)

@@ -43,6 +43,9 @@ std::vector<std::string> getLibraryPathSetting();
 /// Empty if the user has none.
 std::string getCacheDirectorySetting();
 
+/// The folders that any variable lists, separated by colons, such as `PATH`.
+std::vector<std::string> getFoldersFromEnvironment(const char *Variable);
+
 /// The first error that any of the above would give.
 Error checkSettings();
 

@@ -1,0 +1,45 @@
+# Everything that the build looks for. Vendor libraries are opened at run time,
+# so only their headers are needed here.
+
+find_package(Threads REQUIRED)
+
+if(NOT TARGET absl::status)
+  find_package(absl QUIET)
+  if(NOT absl_FOUND)
+    message(FATAL_ERROR "StreamExecutor needs Abseil: install the package "
+      "libabsl-dev, or add Abseil's prefix to CMAKE_PREFIX_PATH.")
+  endif()
+endif()
+set(SE_PUBLIC_ABSEIL absl::status absl::span)
+set(SE_PRIVATE_ABSEIL absl::cleanup absl::flat_hash_map absl::flat_hash_set
+  absl::function_ref absl::inlined_vector absl::str_format absl::strings)
+
+set(se_cuda_places
+  HINTS ${CUDAToolkit_ROOT} ENV CUDA_HOME ENV CUDA_PATH
+  PATHS /usr/local/cuda /opt/cuda ENV CONDA_PREFIX
+  PATH_SUFFIXES bin include targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include)
+
+se_optional_header(CUDA cuda.h "the CUDA platform"
+  "the CUDA toolkit, or set CUDA_HOME" ${se_cuda_places})
+se_optional_header(OPENCL CL/cl.h "the OpenCL platform" "opencl-c-headers")
+
+if(SE_BUILD_TESTS OR SE_BUILD_EXAMPLES OR SE_BUILD_BENCHMARKS)
+  se_optional_program(NVCC nvcc "test and example kernels built by nvcc"
+    "the CUDA toolkit, or set CUDA_HOME" ${se_cuda_places})
+endif()
+
+if(SE_BUILD_TESTS)
+  find_package(GTest QUIET)
+  find_package(rapidcheck QUIET)
+  if(NOT TARGET GTest::gmock OR NOT TARGET rapidcheck)
+    message(FATAL_ERROR "The tests need GoogleTest, GoogleMock and RapidCheck: "
+      "install the packages libgmock-dev and librapidcheck-dev, or pass "
+      "-DSE_BUILD_TESTS=OFF.")
+  endif()
+  se_optional_python_module(NUMPY numpy "tests against NumPy"
+    "NumPy, or set SE_PYTHON")
+endif()
+
+if(SE_BUILD_BENCHMARKS)
+  se_optional_package(BENCHMARK benchmark "the benchmarks" "libbenchmark-dev")
+endif()

@@ -1,0 +1,65 @@
+# Finds optional dependencies. Each se_optional_* call sets SE_WITH_<id> and
+# adds a line to the configure summary. `part` says what the dependency makes
+# possible, and `supplier` what to install.
+
+# Records a part whose dependency is present if the variable `found` is true.
+function(se_optional_part id found part supplier)
+  string(TOUPPER "${SE_DISABLE}" disabled)
+  string(REPLACE "," ";" disabled "${disabled}")
+  set(SE_WITH_${id} OFF PARENT_SCOPE)
+  if(id IN_LIST disabled)
+    set(line "left out  ${part}: SE_DISABLE names ${id}")
+  elseif(${found})
+    set(SE_WITH_${id} ON PARENT_SCOPE)
+    set(line "with      ${part}")
+  else()
+    set(line "left out  ${part}: install ${supplier}")
+    set_property(GLOBAL APPEND PROPERTY SE_MISSING_PARTS "${line}")
+  endif()
+  set_property(GLOBAL APPEND PROPERTY SE_SUMMARY "${line}")
+endfunction()
+
+# Also sets SE_<id>_INCLUDE_DIR. Further arguments go to find_path.
+macro(se_optional_header id header part supplier)
+  find_path(SE_${id}_INCLUDE_DIR ${header} ${ARGN})
+  se_optional_part(${id} SE_${id}_INCLUDE_DIR "${part}" "${supplier}")
+endmacro()
+
+# Also sets SE_<id> to the program's path, or to a false value. Further
+# arguments go to find_program.
+macro(se_optional_program id program part supplier)
+  find_program(SE_${id} ${program} ${ARGN})
+  se_optional_part(${id} SE_${id} "${part}" "${supplier}")
+  if(NOT SE_WITH_${id})
+    set(SE_${id} OFF)
+  endif()
+endmacro()
+
+# Further arguments go to find_package.
+macro(se_optional_package id package part supplier)
+  find_package(${package} QUIET ${ARGN})
+  se_optional_part(${id} ${package}_FOUND "${part}" "${supplier}")
+endmacro()
+
+# Looks for a module that the interpreter SE_PYTHON can import.
+macro(se_optional_python_module id module part supplier)
+  find_program(SE_PYTHON python3 DOC "The Python interpreter that tests use")
+  execute_process(COMMAND ${SE_PYTHON} -c "import ${module}"
+    RESULT_VARIABLE se_import_status OUTPUT_QUIET ERROR_QUIET)
+  string(COMPARE EQUAL "${se_import_status}" 0 se_imported)
+  se_optional_part(${id} se_imported "${part}" "${supplier}")
+endmacro()
+
+function(se_report_optional_parts)
+  get_property(summary GLOBAL PROPERTY SE_SUMMARY)
+  message(STATUS "StreamExecutor ${PROJECT_VERSION}")
+  foreach(line IN LISTS summary)
+    message(STATUS "  ${line}")
+  endforeach()
+
+  get_property(missing GLOBAL PROPERTY SE_MISSING_PARTS)
+  if(missing AND SE_REQUIRE_ALL)
+    list(JOIN missing "\n  " missing)
+    message(FATAL_ERROR "SE_REQUIRE_ALL is on, but:\n  ${missing}")
+  endif()
+endfunction()
