@@ -14,14 +14,11 @@ target_link_libraries(se_test_headers PRIVATE GTest::gmock ${SE_PUBLIC_ABSEIL})
 target_precompile_headers(se_test_headers PRIVATE
   ${SE_COMMON_HEADERS} <gmock/gmock.h> <gtest/gtest.h>)
 
-# Common/, which has the tests' main function.
-file(GLOB support_sources CONFIGURE_DEPENDS Common/*.cpp)
-add_library(se_test_support STATIC
-  ${support_sources} ${CMAKE_CURRENT_BINARY_DIR}/Empty.cpp)
+se_add_subdirectories()
+
+# Every test links Common/'s library, and gets these through it.
 target_precompile_headers(se_test_support REUSE_FROM se_test_headers)
 target_include_directories(se_test_support PUBLIC
-  . Common ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR}/platforms)
-target_link_libraries(se_test_support PUBLIC StreamExecutor::StreamExecutor
-  GTest::gmock rapidcheck ${SE_PRIVATE_ABSEIL} ${CMAKE_DL_LIBS})
-
-se_add_subdirectories()
+  . ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR}/platforms)
+target_link_libraries(se_test_support PUBLIC
+  rapidcheck ${SE_PRIVATE_ABSEIL} ${CMAKE_DL_LIBS})
