@@ -1,0 +1,11 @@
+target_sources(streamexecutor PRIVATE BuiltinPlatforms.cpp)
+add_subdirectory(host)
+
+foreach(Platform CUDA OPENCL)
+  string(TOLOWER ${Platform} Folder)
+  if(SE_WITH_${Platform} AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${Folder}/CMakeLists.txt)
+    add_subdirectory(${Folder})
+    set_property(SOURCE BuiltinPlatforms.cpp TARGET_DIRECTORY streamexecutor
+      APPEND PROPERTY COMPILE_DEFINITIONS SE_WITH_${Platform})
+  endif()
+endforeach()

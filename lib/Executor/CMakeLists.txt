@@ -1,0 +1,19 @@
+target_sources(streamexecutor PRIVATE
+  Buffer.cpp
+  Device.cpp
+  DeviceState.cpp
+  Event.cpp
+  Interop.cpp
+  Kernel.cpp
+  KernelSpec.cpp
+  Launch.cpp
+  MemoryPool.cpp
+  Platform.cpp
+  PlatformManager.cpp
+  Process.cpp
+  Stream.cpp
+  StreamState.cpp
+  Transfer.cpp
+  TransferPlan.cpp
+  UseTracker.cpp
+)

@@ -1,7 +1,9 @@
 target_sources(streamexecutor PRIVATE
+  CopyBox.cpp
   DynamicLibrary.cpp
   Error.cpp
   Files.cpp
   Log.cpp
   Settings.cpp
+  ThreadPool.cpp
 )

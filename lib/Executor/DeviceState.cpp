@@ -1,0 +1,72 @@
+#include "Executor/DeviceState.h"
+
+#include <unistd.h>
+
+#include "Executor/StreamState.h"
+
+namespace streamexecutor::detail {
+
+static std::size_t getPhysicalMemoryBytes() {
+  return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) *
+         static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+}
+
+DeviceState::DeviceState(Platform &Parent, std::size_t Index,
+                         std::unique_ptr<PlatformDevice> Native,
+                         DeviceDescription Description, std::size_t MemoryLimit)
+    : Parent(Parent), Index(Index), Native(std::move(Native)),
+      Description(std::move(Description)),
+      Label(concat(Parent.getName(), ":", Index)),
+      DevicePool(*this, MemoryKind::Device, MemoryLimit),
+      HostPool(*this, MemoryKind::PinnedHost, getPhysicalMemoryBytes()) {}
+
+Error DeviceState::makeForeignError(std::string_view Role,
+                                    const DeviceState &Other) const {
+  return invalidArgument(Role, " belongs to another device: ", Other.Label,
+                         ", not ", Label);
+}
+
+std::shared_ptr<StreamState>
+DeviceState::addStream(std::unique_ptr<PlatformStream> Queue) {
+  auto Stream = std::make_shared<StreamState>(*this, std::move(Queue));
+  std::lock_guard Lock(Mutex);
+  Streams.push_back(Stream);
+  return Stream;
+}
+
+void DeviceState::forgetClosedStreams() {
+  std::lock_guard Lock(Mutex);
+  std::erase_if(Streams, [](const auto &Stream) { return Stream->isClosed(); });
+}
+
+StreamUses DeviceState::getAllWork() {
+  StreamUses Work;
+  std::lock_guard Lock(Mutex);
+  // Native work is not counted, but the next checkpoint follows it.
+  for (const std::shared_ptr<StreamState> &Stream : Streams)
+    Work.push_back({Stream, Stream->getSubmitted() + 1});
+  return Work;
+}
+
+Error DeviceState::runAndWait(absl::FunctionRef<Error(StreamState &)> Work) {
+  std::shared_ptr<StreamState> Stream;
+  {
+    std::lock_guard Lock(Mutex);
+    if (!IdleOwnStreams.empty()) {
+      Stream = std::move(IdleOwnStreams.back());
+      IdleOwnStreams.pop_back();
+    }
+  }
+  if (!Stream) {
+    SE_TRY_ASSIGN(auto Queue, Native->createStream({}));
+    Stream = std::make_shared<StreamState>(*this, std::move(Queue));
+  }
+  Stream->fail(Work(*Stream));
+  Stream->fail(Stream->synchronize());
+  Error Result = Stream->takeError();
+  std::lock_guard Lock(Mutex);
+  IdleOwnStreams.push_back(std::move(Stream));
+  return Result;
+}
+
+} // namespace streamexecutor::detail

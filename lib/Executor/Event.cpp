@@ -1,0 +1,69 @@
+#include "streamexecutor/Event.h"
+
+#include "Executor/DeviceState.h"
+#include "Executor/EventState.h"
+#include "Executor/StreamState.h"
+
+namespace streamexecutor {
+namespace detail {
+
+Error makeEmptyEventError() {
+  return invalidArgument("the event was moved from or never created");
+}
+
+std::shared_ptr<EventState>
+EventState::create(DeviceState &Owner, std::unique_ptr<PlatformEvent> Native,
+                   EventOptions Options) {
+  return {
+      new EventState(Owner, std::move(Native), Options.Timing),
+      [](EventState *State) { releaseAfter({}, [State] { delete State; }); }};
+}
+
+Error EventState::wait() {
+  if (getPhase() == ProcessPhase::Forked)
+    return makePhaseError();
+  Record Known = getRecord();
+  StreamState *Stream = Known.Work.Stream.get();
+  if (Stream)
+    SE_TRY(Stream->checkCanWait(Known.Work.Last));
+  // Late in the exit, all work has been waited for already.
+  Error Result = isRunning() ? Native->wait() : Error::success();
+  if (Stream && !Result)
+    Stream->markReached(Known.Work.Last);
+  if (Known.Failure)
+    return Known.Failure;
+  return Result ? Result : Owner.getNative().getStatus();
+}
+
+} // namespace detail
+
+using namespace detail;
+
+bool Event::isDone() const {
+  return !State || !isRunning() || State->Native->isDone();
+}
+
+Error Event::blockHostUntilDone() const {
+  return State ? State->wait() : makeEmptyEventError();
+}
+
+Expected<double> Event::getMillisecondsSince(const Event &Start) const {
+  constexpr std::string_view Operation = "getMillisecondsSince";
+  if (!State || !Start.State)
+    return withContext(Operation, makeEmptyEventError());
+  SE_TRY(State->Owner.check());
+  if (&State->Owner != &Start.State->Owner)
+    return withContext(Operation, State->Owner.makeForeignError(
+                                      "the start event", Start.State->Owner));
+  for (EventState *End : {Start.State.get(), State.get()}) {
+    if (!End->HasTiming)
+      return invalidArgument(Operation, ": an event was made without timing");
+    if (!End->getRecord().Exists)
+      return badState(Operation, ": an event was never recorded");
+  }
+  SE_TRY(Start.State->wait());
+  SE_TRY(State->wait());
+  return State->Native->getMillisecondsSince(*Start.State->Native);
+}
+
+} // namespace streamexecutor

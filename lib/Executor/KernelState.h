@@ -1,0 +1,54 @@
+/// \file
+/// A loaded kernel, and its launch.
+
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "Executor/UseTracker.h"
+#include "absl/functional/function_ref.h"
+#include "streamexecutor/PlatformDevice.h"
+
+namespace streamexecutor::detail {
+
+class KernelState {
+public:
+  using Loader = absl::FunctionRef<Expected<std::unique_ptr<PlatformKernel>>(
+      std::span<const KernelParameter>)>;
+
+  /// The kernel is unloaded once it is dropped and its launches are done.
+  static Expected<std::shared_ptr<KernelState>>
+  create(DeviceState &Owner, std::span<const KernelParameter> Signature,
+         Loader Load);
+
+  /// Checks everything, then enqueues. `Arguments` has an entry for each
+  /// parameter, and `Resolved` has room for as many.
+  Error launch(StreamState &Stream, const BlockDimensions &Block,
+               const GridDimensions &Grid, const LaunchArgument *Arguments,
+               KernelArgument *Resolved);
+
+  DeviceState &Owner;
+  const std::vector<KernelParameter> Signature;
+  std::unique_ptr<PlatformKernel> Native;
+  std::string Name;
+  std::string DemangledName;
+  KernelAttributes Attributes;
+
+private:
+  KernelState(DeviceState &Owner, std::span<const KernelParameter> Signature)
+      : Owner(Owner), Signature(Signature.begin(), Signature.end()) {}
+
+  Error checkDimensions(const BlockDimensions &Block,
+                        const GridDimensions &Grid) const;
+  Error resolveArguments(StreamState &Stream, const LaunchArgument *Arguments,
+                         KernelArgument *Resolved) const;
+  Error explainBadMemory(std::size_t Index, const MemoryRange &Range) const;
+
+  UseTracker Uses;
+};
+
+Error makeEmptyKernelError();
+
+} // namespace streamexecutor::detail

@@ -1,0 +1,205 @@
+#include "streamexecutor/Stream.h"
+
+#include "Executor/Access.h"
+#include "Executor/DeviceState.h"
+#include "Executor/EventState.h"
+#include "Executor/KernelState.h"
+#include "Executor/StreamState.h"
+#include "Executor/Transfer.h"
+
+namespace streamexecutor {
+
+using namespace detail;
+
+namespace {
+
+Error makeEmptyStreamError() {
+  return invalidArgument("the stream was moved from");
+}
+
+/// Whether anything can be enqueued, even on a stream that has failed.
+bool isAlive(StreamState *State) {
+  if (State && getPhase() == ProcessPhase::Exiting)
+    State->fail(makePhaseError());
+  return State && isRunning();
+}
+
+bool acceptsWork(StreamState *State) {
+  return isAlive(State) && !State->hasFailed();
+}
+
+/// An error of work enqueued earlier comes first.
+void report(StreamState &State, std::string_view Operation, const Error &E) {
+  if (E && !State.getStatus(/*Seen=*/false)) [[unlikely]]
+    State.fail(withContext(Operation, E));
+}
+
+Error record(StreamState &Stream, EventState *Event) {
+  if (!Event)
+    return makeEmptyEventError();
+  if (&Event->Owner != &Stream.getOwner())
+    return Stream.getOwner().makeForeignError("the event", Event->Owner);
+  return Stream.enqueue([&](PlatformStream &Queue, Position At) {
+    Error Refusal = Queue.record(*Event->Native);
+    Error Earlier = Stream.getStatus(/*Seen=*/false);
+    Event->setRecord({true,
+                      {Refusal ? nullptr : Stream.shared_from_this(), At},
+                      Earlier ? Earlier : Refusal});
+    return Refusal;
+  });
+}
+
+Error wait(StreamState &Stream, EventState *Event) {
+  if (!Event)
+    return makeEmptyEventError();
+  if (!Stream.getOwner().canReach(Event->Owner))
+    return Event->wait();
+  Error Carried = Event->getRecord().Failure;
+  // Also on failure: after takeError, the order must still hold.
+  SE_TRY(Stream.enqueue(
+      [&](PlatformStream &Queue, Position) {
+        return Queue.wait(*Event->Native, /*InheritError=*/!Carried);
+      },
+      /*MayBlock=*/true));
+  return Carried;
+}
+
+Error fill(StreamState &Stream, const MemoryRange &Range,
+           std::span<const std::byte> Value) {
+  DeviceState &Device = Stream.getOwner();
+  SE_TRY(Device.check());
+  SE_TRY(checkUsable(Range, "the destination"));
+  if (&Range.Memory->getOwner() != &Device)
+    return Device.makeForeignError("the destination", Range.Memory->getOwner());
+  return enqueueFill(Stream, *Range.Memory, Range.Bounds.Offset * Value.size(),
+                     Range.Bounds.Count * Value.size(), Value);
+}
+
+using UserCallback = std::function<void(const Error &)>;
+
+/// Calls the function, then destroys it and all that it holds.
+Error runOnce(UserCallback &Function, const Error &Status) {
+  try {
+    std::exchange(Function, nullptr)(Status);
+  } catch (...) {
+    return describeCurrentException("a stream callback");
+  }
+  return Error::success();
+}
+
+} // namespace
+
+Stream::~Stream() { closeStream(std::move(State)); }
+
+Stream &Stream::operator=(Stream &&Other) noexcept {
+  if (this != &Other) {
+    closeStream(std::exchange(State, std::move(Other.State)));
+    Owner = Other.Owner;
+  }
+  return *this;
+}
+
+Device Stream::getDevice() const { return Access::makeDevice(*Owner); }
+
+Stream &Stream::launch(const BlockDimensions &Block, const GridDimensions &Grid,
+                       const KernelBase &K, const LaunchArgument *Arguments,
+                       KernelArgument *Resolved) {
+  if (!acceptsWork(State.get())) [[unlikely]]
+    return *this;
+  KernelState *Kernel = Access::getState(K);
+  if (!Kernel) [[unlikely]]
+    report(*State, "thenLaunch", makeEmptyKernelError());
+  else if (Error E = Kernel->launch(*State, Block, Grid, Arguments, Resolved))
+      [[unlikely]]
+    report(*State, concat("thenLaunch of ", Kernel->DemangledName), E);
+  return *this;
+}
+
+Stream &Stream::copy(const CopyRequest &Request) {
+  if (acceptsWork(State.get())) {
+    Expected<Transfer> Copy = planTransfer(*Owner, Request);
+    report(*State, Request.Operation,
+           Copy ? enqueueTransfer(*State, *Copy) : Copy.takeError());
+  }
+  return *this;
+}
+
+Stream &Stream::fill(const MemoryRange &Range, const void *Value,
+                     std::size_t ValueBytes) {
+  if (acceptsWork(State.get()))
+    report(*State, "thenFill",
+           streamexecutor::fill(
+               *State, Range,
+               {static_cast<const std::byte *>(Value), ValueBytes}));
+  return *this;
+}
+
+Stream &Stream::thenRecord(Event &E) {
+  if (isAlive(State.get()))
+    report(*State, "thenRecord", record(*State, Access::getState(E)));
+  return *this;
+}
+
+Stream &Stream::thenWait(const Event &E) {
+  if (isAlive(State.get()))
+    report(*State, "thenWait", wait(*State, Access::getState(E)));
+  return *this;
+}
+
+Stream &Stream::thenWait(const Stream &Other) {
+  if (!isAlive(State.get()) || Other.State == State)
+    return *this;
+  auto RecordAndWait = [&]() -> Error {
+    if (!Other.State)
+      return makeEmptyStreamError();
+    SE_TRY_ASSIGN(Event Mark, Other.getDevice().createEvent({.Timing = false}));
+    SE_TRY(record(*Other.State, Access::getState(Mark)));
+    return wait(*State, Access::getState(Mark));
+  };
+  report(*State, "thenWait", RecordAndWait());
+  return *this;
+}
+
+Stream &Stream::callback(UserCallback Function) {
+  auto Shared = std::make_shared<UserCallback>(std::move(Function));
+  bool Enqueued = false;
+  auto Submit = [&](PlatformStream &Queue, Position At) {
+    Error Refusal = Queue.callback(
+        [Shared, At, &Self = *State,
+         Earlier = State->getStatus(/*Seen=*/false)](const Error &Late) {
+          CallbackScope Scope(Self);
+          Self.markReached(At - 1);
+          Error Thrown = runOnce(*Shared, Earlier ? Earlier : Late);
+          Self.fail(Late ? Error::success() : Thrown);
+          return Thrown;
+        });
+    Enqueued = !Refusal;
+    return Refusal;
+  };
+  if (isAlive(State.get()))
+    report(*State, "thenCallback", State->enqueue(Submit, /*MayBlock=*/true));
+  // Somebody may be waiting for it, so it runs even if the device is gone.
+  if (!Enqueued)
+    consumeError(runOnce(*Shared, getStatus()));
+  return *this;
+}
+
+Error Stream::blockHostUntilDone() {
+  if (State && isRunning())
+    SE_TRY(withContext("blockHostUntilDone", State->synchronize()));
+  return getStatus();
+}
+
+Error Stream::getStatus() const {
+  if (!State)
+    return makeEmptyStreamError();
+  if (getPhase() == ProcessPhase::Forked)
+    return makePhaseError();
+  return State->getStatus(/*Seen=*/true);
+}
+
+Error Stream::takeError() {
+  return State && isRunning() ? State->takeError() : getStatus();
+}
+
+} // namespace streamexecutor

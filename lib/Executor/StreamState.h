@@ -1,0 +1,132 @@
+/// \file
+/// A platform's stream, its progress and its error.
+
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "Executor/UseTracker.h"
+#include "Support/Errors.h"
+#include "streamexecutor/PlatformDevice.h"
+
+namespace streamexecutor::detail {
+
+/// Resources refer to a stream's work by position. A *checkpoint*, an event
+/// recorded at a position, turns that into something to poll or wait for. One
+/// is recorded on demand, at intervals, and before each command that could
+/// block for ever, so that a wait for earlier work never includes it.
+///
+/// Thread-safe. It outlives its Stream while resources remember it.
+class StreamState : public std::enable_shared_from_this<StreamState> {
+public:
+  StreamState(DeviceState &Owner, std::unique_ptr<PlatformStream> Native);
+
+  DeviceState &getOwner() const { return Owner; }
+  PlatformStream &getNative() const { return *Native; }
+
+  /// Calls `Submit(PlatformStream &, Position)` under the enqueue lock, then
+  /// waits if the queue is full.
+  template <typename Fn> Error enqueue(Fn &&Submit, bool MayBlock = false) {
+    {
+      std::lock_guard Lock(EnqueueMutex);
+      if (MayBlock && getSubmitted() > LastCheckpoint)
+        SE_TRY(addCheckpoint().takeError());
+      Position At = advance();
+      SE_TRY(Submit(*Native, At));
+      if (!MayBlock && At - LastCheckpoint < CheckpointInterval) [[likely]]
+        return Error::success();
+      if (!MayBlock)
+        SE_TRY(addCheckpoint().takeError());
+    }
+    return waitForRoom();
+  }
+
+  /// Holds later work until `Use` is done, without taking on its error.
+  Error orderAfter(const StreamUse &Use);
+  Error orderAfter(const StreamUses &Uses);
+
+  Position getSubmitted() const {
+    return Submitted.load(std::memory_order_acquire);
+  }
+  /// What is known already; asks no device.
+  bool hasReached(Position At) const {
+    return Completed.load(std::memory_order_acquire) >= At;
+  }
+  void markReached(Position At);
+  /// Asks the device, without waiting.
+  bool poll(Position At);
+  /// Fails only in a callback that the wait would block, or on a lost device.
+  Error waitUntil(Position At);
+  /// An error if this thread is in a callback of this stream before `At`.
+  Error checkCanWait(Position At) const;
+  /// Waits for all work, that enqueued through native handles included.
+  Error synchronize();
+
+  /// Waits for all work and destroys the platform's stream.
+  void close();
+  bool isClosed() const { return hasReached(Never); }
+
+  bool hasFailed() const { return Failed.load(std::memory_order_acquire); }
+  /// Keeps the first failure. Ignores success.
+  void fail(const Error &E) {
+    if (E) [[unlikely]]
+      keepFailure(E);
+  }
+  /// The first error, the platform's included. `Seen` says that it reaches the
+  /// user, so that it need not be logged.
+  Error getStatus(bool Seen);
+  Error takeError();
+
+private:
+  static constexpr Position CheckpointInterval = 256;
+  static constexpr Position MaxQueueDepth = 8192;
+  static constexpr Position Never = ~Position{0};
+
+  struct Checkpoint {
+    Position At = 0;
+    /// Null if the position is known to be reached.
+    std::shared_ptr<PlatformEvent> Event;
+  };
+
+  Position advance() {
+    Position At = Submitted.load(std::memory_order_relaxed) + 1;
+    Submitted.store(At, std::memory_order_release);
+    return At;
+  }
+  Expected<Checkpoint> addCheckpoint();
+  std::shared_ptr<PlatformEvent> retireCheckpoints();
+  Checkpoint findCheckpoint(Position At);
+  Expected<Checkpoint> getCheckpoint(Position At);
+  Error waitForRoom();
+  void keepFailure(const Error &E);
+
+  DeviceState &Owner;
+  /// Unlike the address, never reused.
+  const std::uint64_t Id;
+  std::atomic<Position> Submitted{0};
+  std::atomic<Position> Completed{0};
+  std::atomic<bool> Failed{false};
+
+  /// May be held while a driver waits for room in its queue, so nothing that a
+  /// callback may do needs it.
+  std::mutex EnqueueMutex;
+  std::unique_ptr<PlatformStream> Native;
+  Position LastCheckpoint = 0;
+  std::vector<std::shared_ptr<PlatformEvent>> SpareEvents;
+
+  /// Never held across a call that can block.
+  std::mutex Mutex;
+  std::vector<Checkpoint> Checkpoints;
+  /// The latest waits for other streams, by their Id.
+  std::vector<std::pair<std::uint64_t, Position>> Awaited;
+  Error Failure;
+  bool FailureSeen = false;
+};
+
+/// Drops the caller's hold on a stream, closing it now or, in a callback, soon.
+void closeStream(std::shared_ptr<StreamState> Stream);
+
+} // namespace streamexecutor::detail

@@ -1,0 +1,6 @@
+target_sources(streamexecutor PRIVATE
+  HostInterop.cpp
+  HostKernel.cpp
+  HostPlatform.cpp
+  HostStream.cpp
+)

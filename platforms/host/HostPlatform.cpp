@@ -1,0 +1,105 @@
+#include "host/HostPlatform.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "Executor/Interop.h"
+#include "Support/Errors.h"
+#include "Support/Files.h"
+#include "Support/ThreadPool.h"
+#include "absl/strings/numbers.h"
+#include "host/HostKernel.h"
+#include "host/HostStream.h"
+
+namespace streamexecutor::detail {
+namespace {
+
+/// Physical memory, or the control group's limit if that is lower.
+std::size_t getUsableMemoryBytes() {
+  auto Bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) *
+               static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  std::size_t Limit = 0;
+  if (Expected<std::string> Text = readFile("/sys/fs/cgroup/memory.max");
+      Text && absl::SimpleAtoi(*Text, &Limit))
+    Bytes = std::min(Bytes, Limit);
+  return Bytes;
+}
+
+class HostDevice final : public PlatformDevice {
+public:
+  DeviceDescription getDescription() const override {
+    constexpr std::int64_t Most = INT32_MAX;
+    return {.Name = "host",
+            .Vendor = {},
+            .DriverVersion = {},
+            .Kind = DeviceKind::CPU,
+            .ComputeUnitCount = static_cast<std::int64_t>(getParallelism()),
+            .MaxThreadsPerBlock = HostKernel::MaxThreadsPerBlock,
+            .MaxBlockDimensions = {HostKernel::MaxThreadsPerBlock,
+                                   HostKernel::MaxThreadsPerBlock,
+                                   HostKernel::MaxThreadsPerBlock},
+            .MaxGridDimensions = {Most, UINT16_MAX, UINT16_MAX},
+            .TotalMemoryBytes = getUsableMemoryBytes(),
+            .MaxSharedBytesPerBlock = HostKernel::MaxSharedBytes,
+            .HasManagedMemory = true};
+  }
+
+  Expected<std::unique_ptr<PlatformStream>>
+  createStream(StreamOptions /*Options*/) override {
+    return makeHostStream();
+  }
+
+  Expected<std::unique_ptr<PlatformEvent>>
+  createEvent(EventOptions /*Options*/) override {
+    return makeHostEvent();
+  }
+
+  Expected<std::unique_ptr<PlatformKernel>>
+  createKernel(const MultiKernelLoaderSpec &Spec,
+               std::span<const KernelParameter> Signature) override {
+    return loadHostFunction(Spec, Signature);
+  }
+
+  Expected<PlatformMemory> allocate(MemoryKind /*Kind*/,
+                                    std::size_t ByteCount) override {
+    constexpr std::size_t HugePage = std::size_t{2} << 20;
+    constexpr std::size_t GPUAlignment = 256;
+    bool IsHuge = ByteCount >= 2 * HugePage;
+    void *Start = nullptr;
+    if (posix_memalign(&Start, IsHuge ? HugePage : GPUAlignment, ByteCount))
+      return outOfMemory("the system has no more memory");
+    if (IsHuge)
+      madvise(Start, ByteCount, MADV_HUGEPAGE);
+    return PlatformMemory{Start, Start, ByteCount};
+  }
+
+  void deallocate(MemoryKind /*Kind*/, const PlatformMemory &Memory) override {
+    std::free(Memory.Handle);
+  }
+};
+
+class HostPlatform final : public Platform {
+public:
+  HostPlatform() : Platform("host") {}
+
+private:
+  Expected<std::size_t> discoverDevices() override { return 1; }
+  Expected<std::unique_ptr<PlatformDevice>>
+  openDevice(std::size_t /*Index*/) override {
+    return std::make_unique<HostDevice>();
+  }
+};
+
+} // namespace
+
+std::unique_ptr<Platform> makeHostPlatform() {
+  return std::make_unique<HostPlatform>();
+}
+
+bool isHostDevice(const Device &D) {
+  return dynamic_cast<HostDevice *>(&getPlatformDevice(D)) != nullptr;
+}
+
+} // namespace streamexecutor::detail
