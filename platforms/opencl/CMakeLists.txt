@@ -1,0 +1,16 @@
+target_sources(streamexecutor PRIVATE
+  OpenCLAllocator.cpp
+  OpenCLAPI.cpp
+  OpenCLContext.cpp
+  OpenCLDevice.cpp
+  OpenCLDiscovery.cpp
+  OpenCLEvent.cpp
+  OpenCLInterop.cpp
+  OpenCLKernel.cpp
+  OpenCLPlatform.cpp
+  OpenCLProgram.cpp
+  OpenCLQueue.cpp
+  OpenCLSignature.cpp
+  OpenCLStream.cpp
+  OpenCLTypes.cpp)
+target_include_directories(streamexecutor SYSTEM PRIVATE ${SE_OPENCL_INCLUDE_DIR})

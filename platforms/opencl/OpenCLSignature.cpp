@@ -1,0 +1,182 @@
+#include "opencl/OpenCLSignature.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "Executor/Interop.h"
+#include "opencl/OpenCLTypes.h"
+
+namespace streamexecutor::detail {
+namespace {
+
+using Family = OpenCLType::Family;
+using Number = KernelParameter::Number;
+using Passing = KernelParameter::Passing;
+
+/// A parameter as the driver reports it.
+struct FoundParameter {
+  Passing Kind = Passing::Value;
+  /// Of the value, or of what it points to. Empty if the driver does not say.
+  std::string TypeName;
+  bool IsImageOrSampler = false;
+  /// Such as "__global const float *X".
+  std::string Declaration = "?";
+};
+
+FoundParameter readParameter(cl_kernel Kernel, cl_uint Index) {
+  auto *Get = cl().GetKernelArgInfo;
+  FoundParameter Found;
+  std::string Type = queryText(Get, Kernel, Index, CL_KERNEL_ARG_TYPE_NAME);
+  auto Space = queryValue<cl_kernel_arg_address_qualifier>(
+      Get, Kernel, Index, CL_KERNEL_ARG_ADDRESS_QUALIFIER);
+  if (Type.empty() || Space == 0)
+    return Found;
+
+  bool IsPointer = Type.ends_with('*');
+  if (IsPointer)
+    Type.pop_back();
+  Type.erase(Type.find_last_not_of(' ') + 1);
+  Found.TypeName = Type;
+  Found.IsImageOrSampler =
+      Type == "sampler_t" || (!IsPointer && Type.starts_with("image") &&
+                              Space == CL_KERNEL_ARG_ADDRESS_GLOBAL);
+
+  std::string Prefix;
+  if (Space == CL_KERNEL_ARG_ADDRESS_LOCAL) {
+    Found.Kind = Passing::SharedMemory;
+    Prefix = "__local ";
+  } else if (Space == CL_KERNEL_ARG_ADDRESS_CONSTANT) {
+    Found.Kind = Passing::GlobalMemory;
+    Prefix = "__constant ";
+  } else if (Space == CL_KERNEL_ARG_ADDRESS_GLOBAL) {
+    Found.Kind = Passing::GlobalMemory;
+    auto Qualifiers = queryValue<cl_kernel_arg_type_qualifier>(
+        Get, Kernel, Index, CL_KERNEL_ARG_TYPE_QUALIFIER);
+    Prefix =
+        Qualifiers & CL_KERNEL_ARG_TYPE_CONST ? "__global const " : "__global ";
+  }
+  Found.Declaration = concat(Prefix, Type, IsPointer ? " *" : " ",
+                             queryText(Get, Kernel, Index, CL_KERNEL_ARG_NAME));
+  return Found;
+}
+
+/// False for plain `char` and enumerations, whose sign the compiler picks.
+bool hasChosenSign(std::string_view TypeName) {
+  std::string_view LastWord = TypeName.substr(TypeName.rfind(' ') + 1);
+  return LastWord == "int" || LastWord == "short" || LastWord == "long" ||
+         TypeName.ends_with("signed char");
+}
+
+bool isSameFamily(const KernelParameter &Declared, const OpenCLType &Found) {
+  // The host has no half, so any 16-bit type may carry one.
+  if (Found.Kind == Family::Floating)
+    return Declared.NumberKind == Number::Floating || Found.ComponentBytes == 2;
+  if (Declared.NumberKind == Number::Floating)
+    return false;
+  return Found.Kind == Family::Integer || !hasChosenSign(Declared.TypeName) ||
+         (Declared.NumberKind == Number::Signed) ==
+             (Found.Kind == Family::Signed);
+}
+
+/// Memory may be seen as its components on one side and as groups of them on
+/// the other, such as `float` and `float4`, or `std::complex` and `float`.
+bool isCompatible(const KernelParameter &Declared, const OpenCLType &Found) {
+  bool IsMemory = Declared.Kind != Passing::Value;
+  if (!IsMemory && Declared.ByteCount != Found.ByteCount)
+    return false;
+  if (Declared.NumberKind == Number::Other) {
+    bool IsScalar =
+        Found.Kind != Family::Opaque && Found.ComponentBytes == Found.ByteCount;
+    return IsScalar ? Declared.ByteCount % Found.ByteCount == 0
+                    : Declared.ByteCount == Found.ByteCount;
+  }
+  if (Found.Kind == Family::Opaque)
+    return Found.ByteCount % Declared.ByteCount == 0;
+  return Declared.ByteCount == Found.ComponentBytes &&
+         isSameFamily(Declared, Found);
+}
+
+class SignatureChecker {
+public:
+  SignatureChecker(cl_kernel Kernel, std::span<const KernelParameter> Declared)
+      : Kernel(Kernel), Declared(Declared) {
+    auto Count =
+        queryValue<cl_uint>(cl().GetKernelInfo, Kernel, CL_KERNEL_NUM_ARGS);
+    for (cl_uint Index = 0; Index < Count; ++Index)
+      Found.push_back(readParameter(Kernel, Index));
+  }
+
+  Error checkCountAndAddressSpaces() const {
+    if (Found.size() != Declared.size())
+      return mismatch(concat("the kernel takes ", Found.size(),
+                             Found.size() == 1 ? " parameter" : " parameters",
+                             ", not ", Declared.size()));
+    for (std::size_t Index = 0; Index < Found.size(); ++Index) {
+      if (Found[Index].IsImageOrSampler)
+        return mismatchAt(Index, "; images and samplers are not supported");
+      if (!Found[Index].TypeName.empty() &&
+          Found[Index].Kind != Declared[Index].Kind)
+        return mismatchAt(Index, "");
+    }
+    return Error::success();
+  }
+
+  Error checkTypes(const OpenCLContext &Context,
+                   const OpenCLSource &Source) const {
+    std::set<std::string> OwnTypes;
+    for (const FoundParameter &P : Found)
+      if (!P.TypeName.empty() && P.TypeName != "void" &&
+          !findBuiltinType(P.TypeName))
+        OwnTypes.insert(P.TypeName);
+    auto Measured = measureTypes(Context, Source, OwnTypes);
+
+    for (std::size_t Index = 0; Index < Found.size(); ++Index) {
+      std::optional<OpenCLType> Type = findBuiltinType(Found[Index].TypeName);
+      if (auto It = Measured.find(Found[Index].TypeName); It != Measured.end())
+        Type = It->second;
+      if (!Type || isCompatible(Declared[Index], *Type))
+        continue;
+      std::size_t Bytes = Declared[Index].ByteCount;
+      return mismatchAt(Index, Bytes == Type->ByteCount
+                                   ? ""
+                                   : concat(" (", Bytes, " bytes against ",
+                                            Type->ByteCount, ")"));
+    }
+    return Error::success();
+  }
+
+private:
+  Error mismatchAt(std::size_t Index, const std::string &Detail) const {
+    return mismatch(concat("parameter ", Index + 1, " is declared as ",
+                           formatParameter(Declared[Index]),
+                           " but the kernel takes '", Found[Index].Declaration,
+                           "'", Detail));
+  }
+
+  Error mismatch(const std::string &Problem) const {
+    std::string Parameters;
+    for (const FoundParameter &P : Found)
+      Parameters += concat(Parameters.empty() ? "" : ", ", P.Declaration);
+    return invalidArgument(
+        "wrong kernel signature: ", Problem, "; declared ",
+        formatSignature(Declared), ", found ",
+        queryText(cl().GetKernelInfo, Kernel, CL_KERNEL_FUNCTION_NAME), "(",
+        Parameters, ")");
+  }
+
+  cl_kernel Kernel;
+  std::span<const KernelParameter> Declared;
+  std::vector<FoundParameter> Found;
+};
+
+} // namespace
+
+Error checkSignature(const OpenCLContext &Context, cl_kernel Kernel,
+                     const OpenCLSource &Source,
+                     std::span<const KernelParameter> Signature) {
+  SignatureChecker Checker(Kernel, Signature);
+  SE_TRY(Checker.checkCountAndAddressSpaces());
+  return Checker.checkTypes(Context, Source);
+}
+
+} // namespace streamexecutor::detail
