@@ -1,0 +1,1 @@
+se_add_example(OpenCLSaxpy SOURCES OpenCLSaxpy.cpp GPU)

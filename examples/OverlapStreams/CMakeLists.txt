@@ -1,0 +1,1 @@
+se_add_example(OverlapStreams SOURCES OverlapStreams.cpp GPU)
