@@ -15,7 +15,7 @@ struct Gate::SharedState {
   /// Gives up in the end, which turns a deadlock into a failure.
   bool waitFor(const bool &Flag) {
     std::unique_lock Lock(Mutex);
-    return Changed.wait_for(Lock, std::chrono::minutes(1),
+    return Changed.wait_for(Lock, std::chrono::seconds(20),
                             [&] { return Flag; });
   }
 

@@ -135,7 +135,7 @@ private:
 /// Holds a stream in a callback until it is opened or destroyed. Declare it
 /// after the stream and after whatever waits for the stream when destroyed.
 /// CUDA runs all callbacks on one thread, so hold one gate at a time there.
-/// A gate that is left shut for a minute fails the test and opens.
+/// A gate that is left shut for 20 seconds fails the test and opens.
 class Gate {
 public:
   explicit Gate(Stream &Held);

@@ -1,0 +1,11 @@
+se_add_test(ConformanceTests GPU SOURCES
+  BadInputTest.cpp
+  Conformance.cpp
+  CopyTest.cpp
+  LaunchTest.cpp
+  MemoryTest.cpp
+  OrderingTest.cpp
+  ProcessTest.cpp
+  StreamTest.cpp
+  StressTest.cpp
+  TestKernels.cpp)
