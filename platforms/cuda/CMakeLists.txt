@@ -1,0 +1,16 @@
+target_sources(streamexecutor PRIVATE
+  CUDACallbackQueue.cpp
+  CUDAContext.cpp
+  CUDACopy.cpp
+  CUDADevice.cpp
+  CUDADriver.cpp
+  CUDAEvent.cpp
+  CUDAHostRegistry.cpp
+  CUDAImage.cpp
+  CUDAInterop.cpp
+  CUDAKernel.cpp
+  CUDAKernelLoader.cpp
+  CUDAModule.cpp
+  CUDAPlatform.cpp
+  CUDAStream.cpp)
+target_include_directories(streamexecutor SYSTEM PRIVATE ${SE_CUDA_INCLUDE_DIR})

@@ -1,0 +1,30 @@
+#include "cuda/CUDAEvent.h"
+
+#include "Support/Errors.h"
+
+namespace streamexecutor::detail {
+
+CUDAEvent::~CUDAEvent() {
+  if (Ownership == CUDAOwnership::Owned)
+    Context.release("destroy an event", &CUDADriver::EventDestroy, Handle);
+}
+
+bool CUDAEvent::isDone() {
+  CUresult Result = Context.invoke(&CUDADriver::EventQuery, Handle);
+  return Result != CUDA_ERROR_NOT_READY && Result != CUDA_ERROR_NOT_PERMITTED;
+}
+
+Error CUDAEvent::wait() {
+  return Context.call("wait for an event", &CUDADriver::EventSynchronize,
+                      Handle);
+}
+
+Expected<double> CUDAEvent::getMillisecondsSince(PlatformEvent &Start) {
+  float Milliseconds = 0;
+  SE_TRY(Context.call("time two events", &CUDADriver::EventElapsedTime,
+                      &Milliseconds, static_cast<CUDAEvent &>(Start).Handle,
+                      Handle));
+  return double{Milliseconds};
+}
+
+} // namespace streamexecutor::detail

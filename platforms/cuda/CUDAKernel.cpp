@@ -1,0 +1,174 @@
+#include "cuda/CUDAKernel.h"
+
+#include <algorithm>
+#include <vector>
+
+#include <alloca.h>
+
+#include "Executor/Interop.h"
+#include "Support/Errors.h"
+#include "absl/strings/str_join.h"
+
+namespace streamexecutor::detail {
+namespace {
+
+using Passing = KernelParameter::Passing;
+
+std::string formatSizes(const std::vector<std::size_t> &Sizes) {
+  if (Sizes.empty())
+    return "no parameters";
+  return concat(Sizes.size(), Sizes.size() == 1 ? " parameter" : " parameters",
+                " of ", absl::StrJoin(Sizes, ", "), " bytes");
+}
+
+} // namespace
+
+CUDAKernel::CUDAKernel(std::shared_ptr<CUDAModule> Module, CUfunction Handle,
+                       std::string Name,
+                       std::span<const KernelParameter> Signature,
+                       bool WasCompiled)
+    : Context(Module->getContext()), Handle(Handle), Signature(Signature),
+      Module(std::move(Module)), Name(std::move(Name)),
+      WasCompiled(WasCompiled) {}
+
+Expected<std::unique_ptr<PlatformKernel>>
+CUDAKernel::create(std::shared_ptr<CUDAModule> Module, const std::string &Name,
+                   std::span<const KernelParameter> Signature,
+                   bool WasCompiled) {
+  SE_TRY_ASSIGN(CUfunction Handle, Module->findFunction(Name));
+  std::unique_ptr<CUDAKernel> Kernel(
+      new CUDAKernel(std::move(Module), Handle, Name, Signature, WasCompiled));
+  SE_TRY(Kernel->checkSignature());
+  SE_TRY(Kernel->prepareAttributes());
+  return Kernel;
+}
+
+Error CUDAKernel::checkSignature() const {
+  if (!Context.getDriver().FuncGetParamInfo)
+    return Error::success();
+
+  // The driver gives no count: it refuses the first index past the end.
+  std::vector<std::size_t> Found;
+  while (true) {
+    std::size_t Offset = 0;
+    std::size_t Size = 0;
+    CUresult Result = Context.invoke(&CUDADriver::FuncGetParamInfo, Handle,
+                                     Found.size(), &Offset, &Size);
+    if (Result == CUDA_ERROR_INVALID_VALUE)
+      break;
+    SE_TRY(Context.check("read a kernel's parameters", Result));
+    Found.push_back(Size);
+  }
+
+  std::vector<std::size_t> Declared;
+  std::string Detail;
+  for (const KernelParameter &Parameter : Signature) {
+    if (Parameter.Kind == Passing::SharedMemory)
+      continue;
+    std::size_t Slot = Declared.size();
+    Declared.push_back(Parameter.Kind == Passing::Value ? Parameter.ByteCount
+                                                        : sizeof(CUdeviceptr));
+    if (Detail.empty() && Slot < Found.size() && Found[Slot] != Declared[Slot])
+      Detail = concat("; parameter ", Slot + 1, " is declared as ",
+                      formatParameter(Parameter), " but takes ", Found[Slot],
+                      " bytes");
+  }
+  if (Declared == Found)
+    return Error::success();
+  if (Declared.size() != Signature.size())
+    Detail += "; SharedDeviceMemory takes no parameter on CUDA";
+  return invalidArgument("kernel '", Name, "' has ", formatSizes(Found),
+                         ", but is declared as ", formatSignature(Signature),
+                         ", with ", formatSizes(Declared), Detail);
+}
+
+Error CUDAKernel::prepareAttributes() {
+  auto Query = [&](CUfunction_attribute Attribute, auto &Field) {
+    int Value = 0;
+    Error Status =
+        Context.call("read a kernel's attributes",
+                     &CUDADriver::FuncGetAttribute, &Value, Attribute, Handle);
+    Field = static_cast<std::remove_reference_t<decltype(Field)>>(Value);
+    return Status;
+  };
+  SE_TRY(Query(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+               Attributes.MaxThreadsPerBlock));
+  SE_TRY(Query(CU_FUNC_ATTRIBUTE_NUM_REGS, Attributes.RegistersPerThread));
+  SE_TRY(
+      Query(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, Attributes.StaticSharedBytes));
+  SE_TRY(Query(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES,
+               Attributes.PrivateBytesPerThread));
+
+  // Raised once, here, so that a launch never has to. It is only a ceiling:
+  // occupancy follows what each launch asks for.
+  int BlockLimit = 0;
+  SE_TRY(Context.call("read its attributes", &CUDADriver::DeviceGetAttribute,
+                      &BlockLimit,
+                      CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
+                      Context.getDevice()));
+  int Dynamic = BlockLimit - static_cast<int>(Attributes.StaticSharedBytes);
+  if (Dynamic > 0)
+    SE_TRY(Context.call(
+        "raise a kernel's shared memory limit", &CUDADriver::FuncSetAttribute,
+        Handle, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, Dynamic));
+  return Query(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+               Attributes.MaxDynamicSharedBytes);
+}
+
+Expected<LaunchSize> CUDAKernel::suggestLaunchSize(std::size_t SharedBytes) {
+  if (SharedBytes > Attributes.MaxDynamicSharedBytes)
+    return invalidArgument(
+        "kernel '", Name, "' allows ", Attributes.MaxDynamicSharedBytes,
+        " bytes of dynamic shared memory, not ", SharedBytes);
+  int Blocks = 0;
+  int Threads = 0;
+  SE_TRY(Context.call("work out a kernel's occupancy",
+                      &CUDADriver::OccupancyMaxPotentialBlockSize, &Blocks,
+                      &Threads, Handle, nullptr, SharedBytes, 0));
+  return LaunchSize{Threads, Blocks};
+}
+
+Expected<PlatformMemory> CUDAKernel::getGlobal(std::string_view Variable) {
+  return Module->findGlobal(std::string(Variable));
+}
+
+Error CUDAKernel::launch(CUstream Stream, const BlockDimensions &Block,
+                         const GridDimensions &Grid,
+                         std::span<const KernelArgument> Arguments) {
+  // On the stack, as the caller's arguments are: their count is a property of
+  // the Kernel type, not of any data.
+  std::size_t Room = Arguments.size() + 1;
+  auto *Slots = static_cast<void **>(alloca(Room * sizeof(void *)));
+  auto *Pointers =
+      static_cast<CUdeviceptr *>(alloca(Room * sizeof(CUdeviceptr)));
+
+  void **NextSlot = Slots;
+  std::size_t SharedBytes = 0;
+  for (std::size_t I = 0; I < Arguments.size(); ++I) {
+    const KernelArgument &Argument = Arguments[I];
+    switch (Signature[I].Kind) {
+    case Passing::Value:
+      *NextSlot++ = const_cast<void *>(Argument.Address);
+      break;
+    case Passing::GlobalMemory:
+      Pointers[I] = toCUDAAddress(Argument.Address) + Argument.Offset;
+      *NextSlot++ = &Pointers[I];
+      break;
+    case Passing::SharedMemory:
+      SharedBytes += Argument.ByteCount;
+      break;
+    }
+  }
+  *NextSlot = nullptr;
+
+  auto Narrow = [](auto Checked) { return static_cast<unsigned>(Checked); };
+  CUresult Result = Context.invoke(
+      &CUDADriver::LaunchKernel, Handle, Narrow(Grid.X), Narrow(Grid.Y),
+      Narrow(Grid.Z), Narrow(Block.X), Narrow(Block.Y), Narrow(Block.Z),
+      Narrow(SharedBytes), Stream, Slots, nullptr);
+  if (Result == CUDA_SUCCESS) [[likely]]
+    return Error::success();
+  return Context.check(concat("launch '", Name, "'"), Result);
+}
+
+} // namespace streamexecutor::detail

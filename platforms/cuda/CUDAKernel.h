@@ -1,0 +1,50 @@
+/// \file
+/// A kernel of a loaded CUDA module.
+
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "cuda/CUDAModule.h"
+#include "streamexecutor/PlatformDevice.h"
+
+namespace streamexecutor::detail {
+
+class CUDAKernel final : public PlatformKernel {
+public:
+  /// Finds the kernel in a loaded module, and checks it against `Signature`.
+  static Expected<std::unique_ptr<PlatformKernel>>
+  create(std::shared_ptr<CUDAModule> Module, const std::string &Name,
+         std::span<const KernelParameter> Signature, bool WasCompiled);
+
+  std::string getName() const override { return Name; }
+  KernelAttributes getAttributes() const override { return Attributes; }
+  Expected<LaunchSize> suggestLaunchSize(std::size_t SharedBytes) override;
+  Expected<PlatformMemory> getGlobal(std::string_view Variable) override;
+  bool wasCompiled() const override { return WasCompiled; }
+
+  CUfunction getHandle() const { return Handle; }
+  Error launch(CUstream Stream, const BlockDimensions &Block,
+               const GridDimensions &Grid,
+               std::span<const KernelArgument> Arguments);
+
+private:
+  CUDAKernel(std::shared_ptr<CUDAModule> Module, CUfunction Handle,
+             std::string Name, std::span<const KernelParameter> Signature,
+             bool WasCompiled);
+
+  Error checkSignature() const;
+  Error prepareAttributes();
+
+  CUDAContext &Context;
+  CUfunction Handle;
+  std::span<const KernelParameter> Signature;
+  std::shared_ptr<CUDAModule> Module;
+  std::string Name;
+  KernelAttributes Attributes;
+  bool WasCompiled;
+};
+
+} // namespace streamexecutor::detail

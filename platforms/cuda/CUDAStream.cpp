@@ -1,0 +1,107 @@
+#include "cuda/CUDAStream.h"
+
+#include <algorithm>
+
+#include "Support/Errors.h"
+#include "cuda/CUDAKernel.h"
+
+namespace streamexecutor::detail {
+
+CUDAStream::CUDAStream(CUDAContext &Context, CUDACopier Copier, CUstream Handle,
+                       CUDAOwnership Ownership)
+    : Context(Context), Handle(Handle), Ownership(Ownership), Copier(Copier),
+      Callbacks(std::make_shared<CUDACallbackQueue>(Context)) {}
+
+CUDAStream::~CUDAStream() {
+  if (Ownership == CUDAOwnership::Owned)
+    Context.release("destroy a stream", &CUDADriver::StreamDestroy, Handle);
+}
+
+Error CUDAStream::launch(PlatformKernel &Kernel, const BlockDimensions &Block,
+                         const GridDimensions &Grid,
+                         std::span<const KernelArgument> Arguments) {
+  return static_cast<CUDAKernel &>(Kernel).launch(Handle, Block, Grid,
+                                                  Arguments);
+}
+
+Error CUDAStream::copy(const CopyCommand &Command) {
+  return Copier.enqueue(Handle, Command);
+}
+
+Error CUDAStream::fill(void *Memory, std::size_t Offset, std::size_t ByteCount,
+                       std::uint32_t Pattern, std::size_t PatternBytes) {
+  auto Fill = [&](auto Function, auto Value) {
+    return Context.call("fill memory", Function, toCUDAAddress(Memory) + Offset,
+                        Value, ByteCount / sizeof(Value), Handle);
+  };
+  if (PatternBytes == 1)
+    return Fill(&CUDADriver::MemsetD8Async, static_cast<std::uint8_t>(Pattern));
+  if (PatternBytes == 2)
+    return Fill(&CUDADriver::MemsetD16Async,
+                static_cast<std::uint16_t>(Pattern));
+  return Fill(&CUDADriver::MemsetD32Async, Pattern);
+}
+
+Error CUDAStream::record(PlatformEvent &Event) {
+  return Context.call("record an event", &CUDADriver::EventRecord,
+                      static_cast<CUDAEvent &>(Event).getHandle(), Handle);
+}
+
+Error CUDAStream::wait(PlatformEvent &Event, bool InheritError) {
+  auto &Awaited = static_cast<CUDAEvent &>(Event);
+  CUDAContext &Source = Awaited.getContext();
+  if (&Source != &Context) {
+    // Asking the peer keeps its fault from being latched as this device's.
+    Awaited.isDone();
+    if (Source.isLost())
+      return InheritError ? Source.getStatus() : Error::success();
+    std::lock_guard Guard(PeerLock);
+    if (InheritError && std::ranges::count(AwaitedPeers, &Source) == 0) {
+      AwaitedPeers.push_back(&Source);
+      HasAwaitedPeers = true;
+    }
+  }
+  return Context.call("wait for an event", &CUDADriver::StreamWaitEvent, Handle,
+                      Awaited.getHandle(), 0U);
+}
+
+Error CUDAStream::callback(Callback Function) {
+  return Callbacks->add(Handle, std::move(Function));
+}
+
+std::vector<CUDAContext *> CUDAStream::getAwaitedPeers() {
+  if (!HasAwaitedPeers.load(std::memory_order_relaxed)) [[likely]]
+    return {};
+  std::lock_guard Guard(PeerLock);
+  return AwaitedPeers;
+}
+
+Error CUDAStream::synchronize() {
+  if (Error Failure = Context.call("wait for a stream",
+                                   &CUDADriver::StreamSynchronize, Handle)) {
+    if (Context.isLost() && !CUDACallbackScope::isActive())
+      Callbacks->drain();
+    return Failure;
+  }
+  // Any query brings a peer's fault to light.
+  for (CUDAContext *Peer : getAwaitedPeers())
+    Peer->invoke(&CUDADriver::StreamQuery, CU_STREAM_LEGACY);
+  return getStatus();
+}
+
+Error CUDAStream::getStatus() {
+  if (HasAwaitedPeers.load(std::memory_order_relaxed)) [[unlikely]] {
+    std::lock_guard Guard(PeerLock);
+    for (const CUDAContext *Peer : AwaitedPeers)
+      SE_TRY(Peer->getStatus());
+  }
+  return Context.getStatus();
+}
+
+void CUDAStream::resume() {
+  std::lock_guard Guard(PeerLock);
+  std::erase_if(AwaitedPeers,
+                [](const CUDAContext *Peer) { return Peer->isLost(); });
+}
+
+} // namespace streamexecutor::detail

@@ -1,0 +1,58 @@
+/// \file
+/// A CUstream.
+
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "cuda/CUDACallbackQueue.h"
+#include "cuda/CUDAContext.h"
+#include "cuda/CUDACopy.h"
+#include "cuda/CUDAEvent.h"
+#include "streamexecutor/PlatformDevice.h"
+
+namespace streamexecutor::detail {
+
+/// Its only asynchronous error is a lost context: its own, or that of a peer
+/// whose event it has waited for.
+class CUDAStream final : public PlatformStream {
+public:
+  CUDAStream(CUDAContext &Context, CUDACopier Copier, CUstream Handle,
+             CUDAOwnership Ownership);
+  CUDAStream(const CUDAStream &) = delete;
+  CUDAStream &operator=(const CUDAStream &) = delete;
+  ~CUDAStream() override;
+
+  Error launch(PlatformKernel &Kernel, const BlockDimensions &Block,
+               const GridDimensions &Grid,
+               std::span<const KernelArgument> Arguments) override;
+  Error copy(const CopyCommand &Command) override;
+  Error fill(void *Memory, std::size_t Offset, std::size_t ByteCount,
+             std::uint32_t Pattern, std::size_t PatternBytes) override;
+  Error record(PlatformEvent &Event) override;
+  Error wait(PlatformEvent &Event, bool InheritError) override;
+  Error callback(Callback Function) override;
+
+  Error synchronize() override;
+  Error getStatus() override;
+  void resume() override;
+
+  CUstream getHandle() const { return Handle; }
+
+private:
+  std::vector<CUDAContext *> getAwaitedPeers();
+
+  CUDAContext &Context;
+  CUstream Handle;
+  std::atomic<bool> HasAwaitedPeers = false;
+  CUDAOwnership Ownership;
+  CUDACopier Copier;
+  std::shared_ptr<CUDACallbackQueue> Callbacks;
+  std::mutex PeerLock;
+  std::vector<CUDAContext *> AwaitedPeers;
+};
+
+} // namespace streamexecutor::detail
