@@ -1,7 +1,5 @@
 #include "opencl/OpenCLDiscovery.h"
 
-#include <algorithm>
-
 #include "Support/Log.h"
 
 namespace streamexecutor::detail {
@@ -45,15 +43,15 @@ Expected<std::vector<cl_device_id>> listOpenCLDevices() {
     return unavailable("the OpenCL ICD loader found no driver; install the "
                        "GPU vendor's, or the package pocl-opencl-icd");
   std::vector<cl_device_id> Ids;
+  std::ptrdiff_t GPUCount = 0;
   for (cl_platform_id Driver : Drivers)
     for (cl_device_id Id :
          listAll<cl_device_id>(cl().GetDeviceIDs, Driver, CL_DEVICE_TYPE_ALL))
       if (isUsable(Id))
-        Ids.push_back(Id);
+        Ids.insert(isGPU(Id) ? Ids.begin() + GPUCount++ : Ids.end(), Id);
   if (Ids.empty())
     return unavailable("no installed OpenCL driver has an available device "
                        "of OpenCL 1.2 or later");
-  std::ranges::stable_partition(Ids, isGPU);
   return Ids;
 }
 
