@@ -68,7 +68,8 @@ void Buffer::endRegistration() {
     Device.unregisterHostMemory(Range.HostPointer, Range.ByteCount);
   };
   StreamUses Pending = Uses.getPending();
-  consumeError(waitFor(Pending));
+  for (const StreamUse &Use : Pending)
+    consumeError(Use.Stream->waitUntil(Use.Last));
   if (!CallbackScope::getCurrentStream())
     return Unregister();
   ++LingeringRegistrations;

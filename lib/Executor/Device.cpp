@@ -172,6 +172,10 @@ void Device::setMemoryLimit(std::size_t Bytes) const {
 
 Error Device::trimMemory() const {
   SE_TRY(State->check());
+  if (CallbackScope::getCurrentStream())
+    return badState("trimMemory: a stream callback cannot wait for releases");
+  // These may hand blocks back to the pools.
+  waitForReleases();
   SE_TRY(State->getDevicePool().trim());
   return State->getHostPool().trim();
 }

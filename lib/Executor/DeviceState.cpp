@@ -42,9 +42,8 @@ void DeviceState::forgetClosedStreams() {
 StreamUses DeviceState::getAllWork() {
   StreamUses Work;
   std::lock_guard Lock(Mutex);
-  // Native work is not counted, but the next checkpoint follows it.
   for (const std::shared_ptr<StreamState> &Stream : Streams)
-    Work.push_back({Stream, Stream->getSubmitted() + 1});
+    Work.push_back({Stream, Stream->getEnd()});
   return Work;
 }
 
@@ -61,9 +60,10 @@ Error DeviceState::runAndWait(absl::FunctionRef<Error(StreamState &)> Work) {
     SE_TRY_ASSIGN(auto Queue, Native->createStream({}));
     Stream = std::make_shared<StreamState>(*this, std::move(Queue));
   }
-  Stream->fail(Work(*Stream));
-  Stream->fail(Stream->synchronize());
-  Error Result = Stream->takeError();
+  Error Result = Work(*Stream);
+  for (const Error &Late : {Stream->synchronize(), Stream->takeError()})
+    if (!Result)
+      Result = Late;
   std::lock_guard Lock(Mutex);
   IdleOwnStreams.push_back(std::move(Stream));
   return Result;

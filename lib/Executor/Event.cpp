@@ -28,7 +28,8 @@ Error EventState::wait() {
     SE_TRY(Stream->checkCanWait(Known.Work.Last));
   // Late in the exit, all work has been waited for already.
   Error Result = isRunning() ? Native->wait() : Error::success();
-  if (Stream && !Result)
+  // The wait may have been for a newer record, on another stream.
+  if (Stream && !Result && RecordsBegun == Known.Number)
     Stream->markReached(Known.Work.Last);
   if (Known.Failure)
     return Known.Failure;

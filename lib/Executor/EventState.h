@@ -3,6 +3,8 @@
 
 #pragma once
 
+#include <atomic>
+#include <cstdint>
 #include <memory>
 #include <mutex>
 
@@ -19,6 +21,8 @@ public:
     StreamUse Work;
     /// The error that the stream had when the record was enqueued.
     Error Failure;
+    /// Counts the event's records.
+    std::uint64_t Number = 0;
   };
 
   static std::shared_ptr<EventState>
@@ -29,7 +33,13 @@ public:
     std::lock_guard Lock(Mutex);
     return Latest;
   }
-  void setRecord(Record Next) {
+  /// Calls `Make`, which may record the platform's event, and keeps the Record
+  /// that it gives. One thread at a time, so that both agree on the latest.
+  template <typename Fn> void replaceRecord(Fn Make) {
+    std::lock_guard RecordLock(RecordMutex);
+    std::uint64_t Number = ++RecordsBegun;
+    Record Next = Make();
+    Next.Number = Number;
     std::lock_guard Lock(Mutex);
     Latest = std::move(Next);
   }
@@ -45,6 +55,9 @@ private:
              bool HasTiming)
       : Owner(Owner), Native(std::move(Native)), HasTiming(HasTiming) {}
 
+  std::mutex RecordMutex;
+  std::atomic<std::uint64_t> RecordsBegun{0};
+  /// Never held across a call that can block.
   mutable std::mutex Mutex;
   Record Latest;
 };

@@ -32,7 +32,8 @@ Expected<PlatformEvent *> exposeEvent(const Event &E) {
   if (!State)
     return makeEmptyEventError();
   // The caller may record it anywhere, so it no longer tells a stream's state.
-  State->setRecord({true, {}, State->getRecord().Failure});
+  State->replaceRecord(
+      [&] { return EventState::Record{true, {}, State->getRecord().Failure}; });
   return State->Native.get();
 }
 
@@ -58,7 +59,7 @@ Event adoptEvent(const Device &D, std::unique_ptr<PlatformEvent> Native,
                  EventOptions Options) {
   auto State =
       EventState::create(Access::getState(D), std::move(Native), Options);
-  State->setRecord({true, {}, {}});
+  State->replaceRecord([] { return EventState::Record{true, {}, {}}; });
   return Access::makeEvent(std::move(State));
 }
 

@@ -43,6 +43,14 @@ bool isOutOfMemory(const Error &E) {
   return E.getCode() == absl::StatusCode::kResourceExhausted;
 }
 
+Error makeLimitError(MemoryKind Kind) {
+  return outOfMemory("that would pass the limit",
+                     Kind == MemoryKind::Device
+                         ? "; drop memory, or see SE_MEMORY_LIMIT and "
+                           "Device::setMemoryLimit"
+                         : "");
+}
+
 Buffer *remove(std::vector<Buffer *> &Bin, std::size_t Index) {
   Buffer *Block = Bin[Index];
   Bin.erase(Bin.begin() + static_cast<std::ptrdiff_t>(Index));
@@ -111,7 +119,7 @@ Expected<BufferRef> MemoryPool::allocate(std::size_t ByteCount,
   std::unique_lock Lock(Mutex);
   Error Cause;
   if (ByteCount > Bytes.Limit - std::min(Bytes.Limit, Bytes.InUse)) {
-    Cause = outOfMemory("that would pass the limit");
+    Cause = makeLimitError(Kind);
   } else {
     Buffer *Cached = Hint ? takeFree(ByteCount, Hint) : nullptr;
     if (Cached || (Cached = takeAny(ByteCount)))
@@ -128,15 +136,15 @@ Expected<BufferRef> MemoryPool::allocate(std::size_t ByteCount,
   return outOfMemory(
       "out of ", Kind == MemoryKind::Device ? "" : "pinned host ", "memory on ",
       Owner.getLabel(), ": cannot allocate ", ByteCount, " bytes with ",
-      Bytes.InUse, " in use and a limit of ", Bytes.Limit, ": ",
-      Cause.getMessage());
+      Bytes.InUse, " in use, ", Bytes.Reserved, " reserved and a limit of ",
+      Bytes.Limit, ": ", Cause.getMessage());
 }
 
 Expected<Buffer *> MemoryPool::reserve(std::size_t Capacity) {
   {
     std::lock_guard Lock(Mutex);
     if (Bytes.Reserved + Capacity > Bytes.Limit)
-      return outOfMemory("that would pass the limit");
+      return makeLimitError(Kind);
     Bytes.Reserved += Capacity;
   }
   Expected<PlatformMemory> Native = Owner.getNative().allocate(Kind, Capacity);

@@ -18,11 +18,12 @@ public:
   Expected<std::size_t> count() {
     if (getPhase() == ProcessPhase::Forked)
       return makePhaseError();
+    installForkHook();
     std::lock_guard Lock(Mutex);
     if (!Count) {
       SE_TRY(checkRunning());
       Count = Parent.discoverDevices();
-      installProcessHooks();
+      installExitHook();
       if (*Count && **Count == 0)
         Count = Expected<std::size_t>(unavailable("no device was found"));
       Opened.resize(*Count ? **Count : 0);
@@ -44,7 +45,7 @@ public:
       Opened[Index] = new DeviceState(Parent, Index, std::move(Native),
                                       std::move(Description), Limit);
       finishAtExit(*Opened[Index]);
-      installProcessHooks();
+      installExitHook();
     }
     return Access::makeDevice(*Opened[Index]);
   }

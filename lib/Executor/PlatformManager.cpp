@@ -1,5 +1,7 @@
 #include "streamexecutor/PlatformManager.h"
 
+#include <pthread.h>
+
 #include <mutex>
 
 #include "Executor/BuiltinPlatforms.h"
@@ -13,6 +15,12 @@ using namespace detail;
 namespace {
 
 struct Registry {
+  /// A forked child must find the lock free.
+  Registry() {
+    auto Unlock = [] { get().Mutex.unlock(); };
+    pthread_atfork([] { get().Mutex.lock(); }, Unlock, Unlock);
+  }
+
   /// Leaked, so that static destructors may still use platforms.
   static Registry &get() {
     static auto *Instance = new Registry;

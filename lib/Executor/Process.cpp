@@ -1,6 +1,7 @@
 #include "Executor/Process.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <condition_variable>
@@ -88,8 +89,8 @@ struct OpenDevices {
 };
 
 void finishQueuedWork() {
-  // Anything may be waiting for the callback that called exit.
-  if (!isRunning() || CallbackStream)
+  // Anything may be waiting for a callback or host function that calls exit.
+  if (!isRunning() || CallbackStream || isPoolThread())
     return;
   for (DeviceState *Device : OpenDevices::get().list())
     consumeError(waitFor(Device->getAllWork()));
@@ -99,7 +100,11 @@ void finishQueuedWork() {
 /// The main thread's thread_local objects die before any static one, and so
 /// before the data that queued work uses and the drivers that run it.
 struct ExitGuard {
-  ~ExitGuard() { finishQueuedWork(); }
+  ~ExitGuard() {
+    // Another thread may have loaded the library; its end is no exit.
+    if (gettid() == getpid())
+      finishQueuedWork();
+  }
 };
 [[gnu::constructor]] void armExitGuard() { thread_local ExitGuard Guard; }
 
@@ -112,9 +117,12 @@ Error makePhaseError() {
   return badState("devices cannot be used this late in the process's exit");
 }
 
-void installProcessHooks() {
+void installForkHook() {
   [[maybe_unused]] static int Once = pthread_atfork(
       nullptr, nullptr, [] { CurrentPhase = ProcessPhase::Forked; });
+}
+
+void installExitHook() {
   // Handlers run in reverse, so this one precedes those the driver just added.
   std::atexit([] {
     finishQueuedWork();

@@ -31,8 +31,11 @@ inline Error checkRunning() {
   return isRunning() ? Error::success() : makePhaseError();
 }
 
+/// Call before loading a driver: from then on, a forked child is refused.
+void installForkHook();
+
 /// Call after loading a driver, so that the library stops before it does.
-void installProcessHooks();
+void installExitHook();
 
 /// Includes the device in the wait for queued work at exit.
 void finishAtExit(DeviceState &Device);

@@ -40,11 +40,14 @@ Error record(StreamState &Stream, EventState *Event) {
   if (&Event->Owner != &Stream.getOwner())
     return Stream.getOwner().makeForeignError("the event", Event->Owner);
   return Stream.enqueue([&](PlatformStream &Queue, Position At) {
-    Error Refusal = Queue.record(*Event->Native);
-    Error Earlier = Stream.getStatus(/*Seen=*/false);
-    Event->setRecord({true,
-                      {Refusal ? nullptr : Stream.shared_from_this(), At},
-                      Earlier ? Earlier : Refusal});
+    Error Refusal;
+    Event->replaceRecord([&]() -> EventState::Record {
+      Refusal = Queue.record(*Event->Native);
+      Error Earlier = Stream.getStatus(/*Seen=*/false);
+      return {true,
+              {Refusal ? nullptr : Stream.shared_from_this(), At},
+              Earlier ? Earlier : Refusal};
+    });
     return Refusal;
   });
 }

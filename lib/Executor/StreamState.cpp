@@ -14,10 +14,19 @@ StreamState::StreamState(DeviceState &Owner,
                          std::unique_ptr<PlatformStream> Native)
     : Owner(Owner), Id(NextStreamId++), Native(std::move(Native)) {}
 
-void StreamState::markReached(Position At) {
-  Position Known = Completed.load(std::memory_order_relaxed);
-  while (Known < At && !Completed.compare_exchange_weak(Known, At)) {
+static void raiseTo(std::atomic<Position> &Mark, Position At) {
+  Position Known = Mark.load(std::memory_order_relaxed);
+  while (Known < At && !Mark.compare_exchange_weak(Known, At)) {
   }
+}
+
+void StreamState::markReached(Position At) { raiseTo(Completed, At); }
+
+Position StreamState::getEnd() {
+  // Native work is not counted, but the next checkpoint follows it.
+  Position End = getSubmitted() + 1;
+  raiseTo(Promised, End);
+  return End;
 }
 
 /// Drops the checkpoints that are behind, and gives an event to use again.
@@ -202,7 +211,9 @@ Error StreamState::takeError() {
   Error Taken = getStatus(/*Seen=*/true);
   if (!Taken)
     return Taken;
-  Native->resume();
+  // Queued work may have failed as well; that error is the next to be taken.
+  if (absl::Status(Native->getStatus()) == absl::Status(Taken))
+    Native->resume();
   std::lock_guard Lock(Mutex);
   Failure = Error::success();
   Failed.store(false, std::memory_order_release);

@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <memory>
 #include <mutex>
@@ -32,12 +33,14 @@ public:
   template <typename Fn> Error enqueue(Fn &&Submit, bool MayBlock = false) {
     {
       std::lock_guard Lock(EnqueueMutex);
-      if (MayBlock && getSubmitted() > LastCheckpoint)
+      if (MayBlock &&
+          std::max(getSubmitted(), Promised.load()) > LastCheckpoint)
         SE_TRY(addCheckpoint().takeError());
       Position At = advance();
       SE_TRY(Submit(*Native, At));
-      if (!MayBlock && At - LastCheckpoint < CheckpointInterval) [[likely]]
+      if (At - LastRoomCheck < CheckpointInterval) [[likely]]
         return Error::success();
+      LastRoomCheck = At;
       if (!MayBlock)
         SE_TRY(addCheckpoint().takeError());
     }
@@ -51,6 +54,9 @@ public:
   Position getSubmitted() const {
     return Submitted.load(std::memory_order_acquire);
   }
+  /// A position after all work so far, that enqueued natively included, and
+  /// before any later command that could block for ever.
+  Position getEnd();
   /// What is known already; asks no device.
   bool hasReached(Position At) const {
     return Completed.load(std::memory_order_acquire) >= At;
@@ -108,6 +114,8 @@ private:
   const std::uint64_t Id;
   std::atomic<Position> Submitted{0};
   std::atomic<Position> Completed{0};
+  /// The latest result of getEnd, which a checkpoint has to cover.
+  std::atomic<Position> Promised{0};
   std::atomic<bool> Failed{false};
 
   /// May be held while a driver waits for room in its queue, so nothing that a
@@ -115,6 +123,7 @@ private:
   std::mutex EnqueueMutex;
   std::unique_ptr<PlatformStream> Native;
   Position LastCheckpoint = 0;
+  Position LastRoomCheck = 0;
   std::vector<std::shared_ptr<PlatformEvent>> SpareEvents;
 
   /// Never held across a call that can block.

@@ -155,8 +155,8 @@ Error stagePiece(StreamState &Stream, const Transfer &Piece,
 Error stage(StreamState &Stream, const Transfer &Copy) {
   if (Copy.Source.Memory) {
     SE_TRY(Stream.checkCanWait(Stream.getSubmitted() + 1));
+    SE_TRY(Copy.Source.Memory->prepareFor(&Stream));
     if (Copy.Source.Memory->getDirectPointer()) {
-      SE_TRY(Copy.Source.Memory->prepareFor(&Stream));
       SE_TRY(waitForResult(Stream, Stream.getSubmitted()));
       copyOnHost(Copy);
       return Error::success();

@@ -8,6 +8,9 @@
 namespace streamexecutor::detail {
 
 Error waitFor(const StreamUses &Uses) {
+  // First, because the other streams may be waiting for this callback too.
+  for (const StreamUse &Use : Uses)
+    SE_TRY(Use.Stream->checkCanWait(Use.Last));
   for (const StreamUse &Use : Uses)
     SE_TRY(Use.Stream->waitUntil(Use.Last));
   return Error::success();

@@ -23,6 +23,8 @@ constexpr auto IdleLifetime = 5s;
 /// Evens out threads that start late or run slowly.
 constexpr std::size_t RangesPerThread = 8;
 
+thread_local bool IsPoolThread = false;
+
 template <typename Fn> void spinUntil(Fn IsReady) {
   auto Deadline = std::chrono::steady_clock::now() + SpinTime;
   while (!IsReady() && std::chrono::steady_clock::now() < Deadline)
@@ -71,6 +73,7 @@ private:
   }
 
   void work() {
+    IsPoolThread = true;
     while (true) {
       spinUntil([&] { return Queued.load(std::memory_order_relaxed) > 0; });
       std::unique_lock Lock(Mutex);
@@ -135,10 +138,11 @@ private:
   }
 
   bool runOneRange() {
-    std::size_t Begin = Next.fetch_add(Grain, std::memory_order_relaxed);
-    if (Begin >= Count)
+    std::size_t Range = NextRange.fetch_add(1, std::memory_order_relaxed);
+    if (Range > (Count - 1) / Grain)
       return false;
-    Body(Begin, std::min(Count, Begin + Grain));
+    std::size_t Begin = Range * Grain;
+    Body(Begin, Begin + std::min(Grain, Count - Begin));
     return true;
   }
 
@@ -155,7 +159,7 @@ private:
   const std::size_t Grain;
   Function Body;
   std::size_t Recruited = 0;
-  std::atomic<std::size_t> Next{0};
+  std::atomic<std::size_t> NextRange{0};
   std::atomic<std::size_t> Finished{0};
   std::mutex Mutex;
   std::condition_variable HelperFinished;
@@ -164,6 +168,8 @@ private:
 } // namespace
 
 void startBlockingTask(BlockingTask &Task) { ThreadPool::get().start(Task, 1); }
+
+bool isPoolThread() { return IsPoolThread; }
 
 std::size_t getParallelism() {
   // A bad setting is reported when a device is opened.

@@ -23,6 +23,9 @@ protected:
 /// are taken, and shrinks again when they idle.
 void startBlockingTask(BlockingTask &Task);
 
+/// Whether the caller is one of the pool's threads.
+bool isPoolThread();
+
 /// The most threads that one parallelFor uses: `SE_NUM_THREADS`.
 std::size_t getParallelism();
 

@@ -12,8 +12,8 @@ namespace {
 
 using Passing = KernelParameter::Passing;
 
-std::size_t countLines(std::size_t ByteCount) {
-  return (ByteCount + sizeof(CacheLine) - 1) / sizeof(CacheLine);
+std::size_t countUnits(std::size_t ByteCount) {
+  return (ByteCount + sizeof(AlignedBytes) - 1) / sizeof(AlignedBytes);
 }
 
 class SingleCallKernel final : public HostKernel {
@@ -107,13 +107,13 @@ void HostArguments::assign(std::span<const KernelParameter> Signature,
   };
   // A type's alignment divides its size.
   auto Align = [&](std::size_t Offset, std::size_t Size) {
-    std::size_t Alignment = std::min(Size & -Size, alignof(CacheLine));
+    std::size_t Alignment = std::min(Size & -Size, alignof(AlignedBytes));
     return (Offset + Alignment - 1) & -Alignment;
   };
   std::size_t End = 0;
   for (std::size_t I = 0; I < Arguments.size(); ++I)
     End = Align(End, GetSize(I)) + GetSize(I);
-  Values.resize(countLines(End));
+  Values.resize(countUnits(End));
   Addresses.resize(Arguments.size());
   Shared.clear();
 
@@ -139,20 +139,20 @@ void HostArguments::assign(std::span<const KernelParameter> Signature,
 const void **HostArguments::getAddressesWithScratch() {
   if (Shared.empty())
     return getAddresses();
-  thread_local std::vector<CacheLine> Scratch;
+  thread_local std::vector<AlignedBytes> Scratch;
   thread_local std::vector<void *> Pointers;
   thread_local std::vector<const void *> OwnAddresses;
-  std::size_t Lines = 0;
+  std::size_t Units = 0;
   for (const SharedArgument &Argument : Shared)
-    Lines += countLines(Argument.ByteCount);
-  Scratch.resize(std::max(Scratch.size(), Lines));
+    Units += countUnits(Argument.ByteCount);
+  Scratch.resize(std::max(Scratch.size(), Units));
   Pointers.resize(Shared.size());
   OwnAddresses = Addresses;
-  CacheLine *Next = Scratch.data();
+  AlignedBytes *Next = Scratch.data();
   for (std::size_t I = 0; I < Shared.size(); ++I) {
     Pointers[I] = Next;
     OwnAddresses[Shared[I].Index] = static_cast<const void *>(&Pointers[I]);
-    Next += countLines(Shared[I].ByteCount);
+    Next += countUnits(Shared[I].ByteCount);
   }
   return OwnAddresses.data();
 }

@@ -11,9 +11,9 @@
 
 namespace streamexecutor::detail {
 
-/// Bytes that are aligned for any argument or vector type.
-struct alignas(64) CacheLine {
-  std::byte Bytes[64];
+/// Bytes that are aligned as a GPU's allocations are.
+struct alignas(256) AlignedBytes {
+  std::byte Bytes[256];
 };
 
 /// A launch's own copy of its arguments. Filling it again allocates nothing
@@ -36,7 +36,7 @@ private:
     std::size_t ByteCount;
   };
 
-  std::vector<CacheLine> Values;
+  std::vector<AlignedBytes> Values;
   std::vector<const void *> Addresses;
   std::vector<SharedArgument> Shared;
 };

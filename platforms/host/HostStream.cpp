@@ -7,7 +7,6 @@
 #include <cstring>
 #include <list>
 #include <mutex>
-#include <thread>
 
 #include "Support/CopyBox.h"
 #include "Support/Errors.h"
@@ -19,11 +18,21 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
+class CommandQueue;
+
+/// The queue whose commands this thread is running.
+thread_local const CommandQueue *Draining = nullptr;
+
+Error makeOwnStreamError() {
+  return badState("a host function cannot wait for its own stream");
+}
+
 /// One record of an event.
 class Marker {
 public:
-  void reset() {
+  void reset(const CommandQueue *Recorder) {
     std::lock_guard Lock(Mutex);
+    Queue = Recorder;
     Reached = false;
   }
   void reach(const Error &Status) {
@@ -39,6 +48,8 @@ public:
   }
   Error wait() {
     std::unique_lock Lock(Mutex);
+    if (!Reached && Queue == Draining)
+      return makeOwnStreamError();
     Changed.wait(Lock, [&] { return Reached; });
     return Failure;
   }
@@ -50,6 +61,7 @@ public:
 private:
   std::mutex Mutex;
   std::condition_variable Changed;
+  const CommandQueue *Queue = nullptr;
   bool Reached = true;
   Error Failure;
   Clock::time_point Time;
@@ -71,11 +83,11 @@ public:
     std::lock_guard Lock(Mutex);
     return Latest;
   }
-  std::shared_ptr<Marker> beginRecord() {
+  std::shared_ptr<Marker> beginRecord(const CommandQueue *Recorder) {
     std::lock_guard Lock(Mutex);
     if (Latest.use_count() > 1)
       Latest = std::make_shared<Marker>();
-    Latest->reset();
+    Latest->reset(Recorder);
     return Latest;
   }
 
@@ -139,9 +151,9 @@ public:
   }
 
   Error synchronize() {
+    if (Draining == this)
+      return makeOwnStreamError();
     std::unique_lock Lock(Mutex);
-    if (Drainer == std::this_thread::get_id())
-      return badState("a host function cannot wait for its own stream");
     std::uint64_t Target = Enqueued;
     while (Executed < Target) {
       WakeAt = std::min(WakeAt, Target);
@@ -179,7 +191,7 @@ private:
   void run() override {
     std::shared_ptr<CommandQueue> Self;
     std::unique_lock Lock(Mutex);
-    Drainer = std::this_thread::get_id();
+    Draining = this;
     while (!Pending.empty()) {
       Command &Next = Pending.front();
       Lock.unlock();
@@ -195,7 +207,7 @@ private:
         Progress.notify_all();
       }
     }
-    Drainer = {};
+    Draining = nullptr;
     Self = std::move(KeptAlive);
   }
 
@@ -246,7 +258,6 @@ private:
   Error Reported;
   /// Set while a pool thread is on its way or draining.
   std::shared_ptr<CommandQueue> KeptAlive;
-  std::thread::id Drainer;
 };
 
 class HostStream final : public PlatformStream {
@@ -282,7 +293,7 @@ public:
 
   Error record(PlatformEvent &Event) override {
     return Queue->push(Command::Kind::Record, [&](Command &Next) {
-      Next.Event = static_cast<HostEvent &>(Event).beginRecord();
+      Next.Event = static_cast<HostEvent &>(Event).beginRecord(Queue.get());
     });
   }
 
