@@ -163,7 +163,6 @@ TEST_P(Callbacks, MayOwnAndDropAnyObject) {
 }
 
 TEST_P(Callbacks, CannotWaitForTheirOwnStream) {
-  WordMemory Memory = allocate(1);
   Stream S = makeStream();
   std::vector<Error> Results;
   S.thenCallback([&] {
