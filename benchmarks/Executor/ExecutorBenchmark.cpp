@@ -1,0 +1,104 @@
+/// \file
+/// Measures the executor beside the bare CUDA driver, and prints the ratios.
+///
+/// One iteration takes a sample of each side, and the sides take turns to go
+/// first, so that drifting clocks and warm caches favour neither.
+
+#include <algorithm>
+#include <cstdio>
+#include <vector>
+
+#include "Comparisons.h"
+#include "benchmark/benchmark.h"
+#include "streamexecutor/StreamExecutor.h"
+
+namespace streamexecutor::benchmarks {
+namespace {
+
+constexpr int SamplesPerRepetition = 15;
+
+/// Seconds for one piece of work.
+struct Samples {
+  std::vector<double> Driver;
+  std::vector<double> Library;
+};
+
+double median(std::vector<double> Values) {
+  std::ranges::sort(Values);
+  return (Values[Values.size() / 2] + Values[(Values.size() - 1) / 2]) / 2;
+}
+
+/// Microseconds, or gigabytes a second.
+double toFigure(const Comparison &Row, const std::vector<double> &Seconds) {
+  return Row.ByteCount == 0
+             ? median(Seconds) * 1e6
+             : static_cast<double>(Row.ByteCount) / median(Seconds) / 1e9;
+}
+
+void measure(benchmark::State &State, const Comparison &Row, Samples &Taken) {
+  auto Sample = [&](const Workload &Work) {
+    return Work(Row.Count) / static_cast<double>(Row.Count);
+  };
+  Sample(Row.Driver);
+  Sample(Row.Library);
+  for ([[maybe_unused]] auto Iteration : State) {
+    bool DriverFirst = Taken.Library.size() % 2 == 0;
+    if (DriverFirst)
+      Taken.Driver.push_back(Sample(Row.Driver));
+    Taken.Library.push_back(Sample(Row.Library));
+    if (!DriverFirst)
+      Taken.Driver.push_back(Sample(Row.Driver));
+    State.SetIterationTime(Taken.Library.back());
+  }
+  State.counters["driver_us"] = median(Taken.Driver) * 1e6;
+  State.counters["library_us"] = median(Taken.Library) * 1e6;
+}
+
+void printRow(const Comparison &Row, const Samples &Taken) {
+  double Driver = toFigure(Row, Taken.Driver);
+  double Library = toFigure(Row, Taken.Library);
+  double Ratio = Library / Driver;
+  bool IsTime = Row.ByteCount == 0;
+  bool IsMet = IsTime ? Ratio <= Row.Target : Ratio >= Row.Target;
+  std::printf("%-18s %-5s %9.3f %9.3f %7.3f  %s %-5g %s\n", Row.Name.c_str(),
+              IsTime ? "us" : "GB/s", Driver, Library, Ratio,
+              IsTime ? "<=" : ">=", Row.Target, IsMet ? "met" : "MISSED");
+}
+
+int runAll() {
+  Platform *CUDA = getOrDie(PlatformManager::getPlatformByName("CUDA"));
+  if (CUDA->getDeviceCount() == 0) {
+    constexpr int Skipped = 77;
+    std::printf("No CUDA device: %s\n", CUDA->getUnavailableReason().c_str());
+    return Skipped;
+  }
+  Device GPU = getOrDie(CUDA->getDevice(0));
+  std::vector<Comparison> Rows = makeComparisons(GPU);
+  std::vector<Samples> Taken(Rows.size());
+  for (std::size_t I = 0; I < Rows.size(); ++I)
+    benchmark::RegisterBenchmark(
+        Rows[I].Name.c_str(),
+        [&, I](benchmark::State &State) { measure(State, Rows[I], Taken[I]); })
+        ->Iterations(SamplesPerRepetition)
+        ->UseManualTime()
+        ->Unit(benchmark::kMicrosecond);
+  benchmark::RunSpecifiedBenchmarks();
+
+  std::printf("\nMedians on %s, CUDA %s\n%-18s %-5s %9s %9s %7s  %s\n",
+              GPU.getName().c_str(), GPU.getDescription().DriverVersion.c_str(),
+              "cost", "unit", "driver", "library", "ratio", "target");
+  for (std::size_t I = 0; I < Rows.size(); ++I)
+    if (!Taken[I].Library.empty())
+      printRow(Rows[I], Taken[I]);
+  return 0;
+}
+
+} // namespace
+} // namespace streamexecutor::benchmarks
+
+int main(int Count, char **Arguments) {
+  benchmark::Initialize(&Count, Arguments);
+  if (benchmark::ReportUnrecognizedArguments(Count, Arguments))
+    return 1;
+  return streamexecutor::benchmarks::runAll();
+}

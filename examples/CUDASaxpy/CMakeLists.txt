@@ -1,0 +1,5 @@
+if(SE_WITH_CUDA AND SE_NVCC)
+  include(${PROJECT_SOURCE_DIR}/cmake/EmbedCUDA.cmake)
+  se_add_example(CUDASaxpy SOURCES CUDASaxpy.cpp GPU)
+  se_embed_cuda(CUDASaxpy SaxpyFatbin Saxpy.cu ${SE_NVCC_FATBIN_OPTIONS})
+endif()
