@@ -2,12 +2,14 @@
 # adds a line to the configure summary. `part` says what the dependency makes
 # possible, and `supplier` what to install.
 
+string(TOUPPER "${SE_DISABLE}" se_disabled_parts)
+string(REGEX MATCHALL "[^;, ]+" se_disabled_parts "${se_disabled_parts}")
+
 # Records a part whose dependency is present if the variable `found` is true.
 function(se_optional_part id found part supplier)
-  string(TOUPPER "${SE_DISABLE}" disabled)
-  string(REPLACE "," ";" disabled "${disabled}")
+  set_property(GLOBAL APPEND PROPERTY SE_PARTS ${id})
   set(SE_WITH_${id} OFF PARENT_SCOPE)
-  if(id IN_LIST disabled)
+  if(id IN_LIST se_disabled_parts)
     set(line "left out  ${part}: SE_DISABLE names ${id}")
   elseif(${found})
     set(SE_WITH_${id} ON PARENT_SCOPE)
@@ -55,6 +57,15 @@ function(se_report_optional_parts)
   message(STATUS "StreamExecutor ${PROJECT_VERSION}")
   foreach(line IN LISTS summary)
     message(STATUS "  ${line}")
+  endforeach()
+
+  get_property(parts GLOBAL PROPERTY SE_PARTS)
+  foreach(id IN LISTS se_disabled_parts)
+    if(NOT id IN_LIST parts)
+      list(JOIN parts ", " parts)
+      message(FATAL_ERROR
+        "SE_DISABLE names ${id}, which is none of this build's parts: ${parts}")
+    endif()
   endforeach()
 
   get_property(missing GLOBAL PROPERTY SE_MISSING_PARTS)

@@ -43,7 +43,6 @@ function(se_add_example name)
   if(SE_BUILD_TESTS)
     _se_register_test(${name})
     set_property(TEST ${name} APPEND PROPERTY LABELS example)
-    set_property(TEST ${name} PROPERTY SKIP_RETURN_CODE 77)
   endif()
 endfunction()
 
@@ -110,6 +109,6 @@ endfunction()
 
 function(_se_register_test name)
   add_test(NAME ${name} COMMAND ${name})
-  set_tests_properties(${name} PROPERTIES
-    LABELS "${arg_LABELS}" ENVIRONMENT "${arg_ENVIRONMENT}" TIMEOUT 900)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 SKIP_RETURN_CODE 77
+    LABELS "${arg_LABELS}" ENVIRONMENT "${arg_ENVIRONMENT}")
 endfunction()

@@ -28,7 +28,23 @@ set(SE_COMMON_HEADERS
   <vector> <absl/container/inlined_vector.h> <absl/status/status.h>
   <absl/strings/str_cat.h> <absl/types/span.h>)
 
+if(CMAKE_CXX_COMPILER_LAUNCHER MATCHES "ccache$")
+  set(SE_CCACHE ${CMAKE_CXX_COMPILER_LAUNCHER})
+elseif(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  find_program(SE_CCACHE ccache DOC "ccache, or OFF to compile without it")
+endif()
+if(SE_CCACHE)
+  # Without this sloppiness, ccache passes over precompiled headers.
+  set(CMAKE_CXX_COMPILER_LAUNCHER
+    env CCACHE_SLOPPINESS=pch_defines,time_macros ${SE_CCACHE})
+  add_compile_options(
+    "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+endif()
+
 if(NOT PROJECT_IS_TOP_LEVEL)
+  # An enclosing project, such as LLVM, may have switched these off. The library
+  # catches what users' callbacks throw.
+  add_compile_options(-fexceptions -frtti)
   return()
 endif()
 
@@ -39,15 +55,6 @@ set(CMAKE_LINK_DEPENDS_NO_SHARED ON)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
-endif()
-
-find_program(SE_CCACHE ccache DOC "ccache, or OFF to compile without it")
-if(SE_CCACHE AND CMAKE_CXX_COMPILER_LAUNCHER MATCHES "^$|ccache$")
-  # Without this sloppiness, ccache passes over precompiled headers.
-  set(CMAKE_CXX_COMPILER_LAUNCHER
-    env CCACHE_SLOPPINESS=pch_defines,time_macros ${SE_CCACHE})
-  add_compile_options(
-    "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 endif()
 
 if(NOT CMAKE_EXE_LINKER_FLAGS MATCHES "-fuse-ld" AND NOT CMAKE_LINKER_TYPE)

@@ -19,7 +19,7 @@ namespace {
 using Folders = std::vector<std::string>;
 
 /// Stands for the loader's own path in a list of folders.
-constexpr std::string_view LoaderPath = "";
+constexpr std::string_view LoaderPath;
 
 Folders collect(std::initializer_list<const char *> Variables,
                 const Folders &Defaults = {}) {

@@ -97,6 +97,8 @@ Expected<std::string> readSourceFile(const std::string &Path) {
     return Bytes.substr(UTF8Mark.size());
   if (!Bytes.starts_with("\xFF\xFE") && !Bytes.starts_with("\xFE\xFF"))
     return Bytes;
+  if (Bytes.starts_with(std::string_view("\xFF\xFE\0\0", 4)))
+    return cannotRead(Path, invalidArgument("it is UTF-32; save it as UTF-8"));
   Expected<std::string> Text = convertUTF16(std::move(Bytes));
   if (!Text)
     return cannotRead(Path, Text.takeError());

@@ -1,0 +1,50 @@
+# Installation and packages. Nothing installed holds its own absolute path, so
+# an installation may be moved.
+
+include(CMakePackageConfigHelpers)
+
+set(se_config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/StreamExecutor)
+set(se_pkgconfig_folder ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+# Keeps finding an Abseil that is outside the loader's path.
+set_target_properties(streamexecutor PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+
+install(TARGETS streamexecutor EXPORT StreamExecutorTargets)
+install(DIRECTORY include/streamexecutor TYPE INCLUDE)
+install(EXPORT StreamExecutorTargets NAMESPACE StreamExecutor::
+  DESTINATION ${se_config_folder})
+
+write_basic_package_version_file(StreamExecutorConfigVersion.cmake
+  COMPATIBILITY SameMinorVersion)
+install(FILES cmake/StreamExecutorConfig.cmake
+  ${PROJECT_BINARY_DIR}/StreamExecutorConfigVersion.cmake
+  DESTINATION ${se_config_folder})
+
+file(RELATIVE_PATH se_libdir_to_includedir
+  ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+list(JOIN SE_PUBLIC_ABSEIL " " se_required_modules)
+string(REPLACE "::" "_" se_required_modules "${se_required_modules}")
+configure_file(cmake/streamexecutor.pc.in streamexecutor.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/streamexecutor.pc
+  DESTINATION ${se_pkgconfig_folder})
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR TGZ DEB)
+  set(CPACK_PACKAGE_NAME streamexecutor)
+  set(CPACK_PACKAGE_FILE_NAME
+    streamexecutor-${PROJECT_VERSION}-${CMAKE_SYSTEM_PROCESSOR})
+  set(CPACK_PACKAGE_VENDOR ${PROJECT_NAME})
+  # A .deb must have this field; whoever publishes one sets it.
+  if(NOT CPACK_PACKAGE_CONTACT)
+    set(CPACK_PACKAGE_CONTACT unspecified)
+  endif()
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_SOURCE_IGNORE_FILES "/\\\\.git" "^${PROJECT_SOURCE_DIR}/build[^/]*/")
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS libabsl-dev)
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "ocl-icd-libopencl1, opencl-icd")
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+  include(CPack)
+endif()

@@ -1,0 +1,6 @@
+include(CMakeFindDependencyMacro)
+if(NOT TARGET absl::status)
+  find_dependency(absl)
+endif()
+
+include("${CMAKE_CURRENT_LIST_DIR}/StreamExecutorTargets.cmake")

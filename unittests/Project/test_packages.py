@@ -1,0 +1,63 @@
+"""Programs outside the tree use the library that this build made."""
+
+import shlex
+from pathlib import Path
+
+from project import BUILD_DIR, CMAKE, CONSUMERS, CXX, ROOT, ScratchTest
+
+CPACK = Path(CMAKE).with_name("cpack")
+
+
+class Installation(ScratchTest):
+    def setUp(self) -> None:
+        super().setUp()
+        self.call(CMAKE, "--install", BUILD_DIR, "--prefix", self.scratch / "first")
+        self.prefix = (self.scratch / "first").rename(self.scratch / "moved")
+
+    def test_find_package_works_after_a_move(self) -> None:
+        project = self.copy_consumer("installed")
+        self.configure(project, f"-DCMAKE_PREFIX_PATH={self.prefix}")
+        self.build_and_check_consumer()
+
+    def test_pkg_config_works_after_a_move(self) -> None:
+        (module,) = self.prefix.rglob("streamexecutor.pc")
+        others = self.environment.get("PKG_CONFIG_PATH", "")
+        self.environment["PKG_CONFIG_PATH"] = f"{module.parent}:{others}"
+        flags = self.call("pkg-config", "--cflags", "--libs", "streamexecutor")
+        self.call(CXX, "-std=c++20", CONSUMERS / "Consumer.cpp", *shlex.split(flags))
+        self.check_consumer("a.out")
+
+    def test_nothing_points_back_at_the_tree(self) -> None:
+        for file in [*self.prefix.rglob("*.cmake"), *self.prefix.rglob("*.pc")]:
+            self.assertNotIn(f"{ROOT}/", file.read_text(), file)
+
+    def test_no_vendor_library_is_linked(self) -> None:
+        (library,) = self.prefix.rglob("libstreamexecutor.so")
+        needed = self.call("readelf", "--dynamic", library)
+        self.assertIn("[libc.so", needed)
+        self.assertNotRegex(needed, r"\[lib(cu|nv|nccl|OpenCL|LLVM)")
+
+
+class Packages(ScratchTest):
+    def pack(self, generator: str, pattern: str) -> Path:
+        config = BUILD_DIR / "CPackConfig.cmake"
+        self.call(CPACK, "--config", config, "-G", generator, "-B", self.scratch)
+        (package,) = self.scratch.glob(pattern)
+        return package
+
+    def check_prefix(self, prefix: Path) -> None:
+        self.configure(self.copy_consumer("installed"), f"-DCMAKE_PREFIX_PATH={prefix}")
+        self.build_and_check_consumer()
+
+    def test_the_archive_works_wherever_it_is_unpacked(self) -> None:
+        archive = self.pack("TGZ", "streamexecutor-*.tar.gz")
+        self.call("tar", "xf", archive)
+        self.check_prefix(self.scratch / archive.name.removesuffix(".tar.gz"))
+
+    def test_the_deb_works_and_names_its_dependencies(self) -> None:
+        package = self.pack("DEB", "streamexecutor_*.deb")
+        depends = self.call("dpkg-deb", "--field", package, "Depends")
+        self.assertIn("libabsl-dev", depends)
+        self.assertIn("libstdc++6", depends)
+        self.call("dpkg-deb", "--extract", package, "unpacked")
+        self.check_prefix(self.scratch / "unpacked/usr")

@@ -1,0 +1,1 @@
+extern "C" int getProbeValue() { return 42; }
