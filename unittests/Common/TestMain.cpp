@@ -5,5 +5,12 @@ int main(int Count, char **Arguments) {
   // A forked child has none of the library's threads, and no usable driver.
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   testing::InitGoogleMock(&Count, Arguments);
-  return RUN_ALL_TESTS();
+  const int Status = RUN_ALL_TESTS();
+
+  // With this status CTest shows the program as skipped rather than passed.
+  constexpr int Skipped = 77;
+  const testing::UnitTest &Run = *testing::UnitTest::GetInstance();
+  const bool OnlySkips =
+      Run.skipped_test_count() > 0 && Run.successful_test_count() == 0;
+  return Status == 0 && OnlySkips ? Skipped : Status;
 }
