@@ -1,2 +1,6 @@
 add_subdirectory(Support)
 add_subdirectory(Executor)
+if(NOT SE_EXECUTOR_ONLY)
+  add_subdirectory(Codegen)
+  add_subdirectory(Array)
+endif()

@@ -22,6 +22,10 @@
 
 namespace streamexecutor {
 
+namespace detail {
+class KernelCompiler;
+} // namespace detail
+
 enum class MemoryKind : std::uint8_t { Device, Managed, PinnedHost };
 
 /// Memory as a platform holds it.
@@ -145,6 +149,9 @@ public:
   virtual Expected<std::unique_ptr<PlatformKernel>>
   createKernel(const MultiKernelLoaderSpec &Spec,
                std::span<const KernelParameter> Signature) = 0;
+
+  /// What arrays need. Null, unless the platform is one of the built-in ones.
+  virtual detail::KernelCompiler *getCompiler() { return nullptr; }
 
   /// `ByteCount` is not 0. Out of memory is `kResourceExhausted`.
   virtual Expected<PlatformMemory> allocate(MemoryKind Kind,

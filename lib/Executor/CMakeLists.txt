@@ -1,5 +1,6 @@
 target_sources(streamexecutor PRIVATE
   Buffer.cpp
+  DType.cpp
   Device.cpp
   DeviceState.cpp
   Event.cpp

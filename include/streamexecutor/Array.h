@@ -1,0 +1,9 @@
+/// \file
+/// The array library: NumPy's semantics, fused into generated kernels.
+
+#pragma once
+
+#include "streamexecutor/DType.h"
+#include "streamexecutor/StreamExecutor.h"
+#include "streamexecutor/array/Evaluation.h"
+#include "streamexecutor/array/Handle.h"
