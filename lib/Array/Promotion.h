@@ -1,0 +1,19 @@
+/// \file
+/// How C++ numbers take an element type.
+
+#pragma once
+
+#include "Array/Graph.h"
+
+namespace streamexecutor::detail {
+
+/// The type of an operation between an array of type `Strong` and a number.
+DType resultType(DType Strong, const Scalar &Weak);
+
+/// `Number` as an element of the valid type `Type`, as NumPy converts a Python
+/// number: a float is truncated to an integer type and may overflow a float
+/// type to infinity. Refuses what an integer type cannot hold, NaN included,
+/// and a complex number for a real type other than Bool.
+Expected<ConstantBits> toConstant(const Scalar &Number, DType Type);
+
+} // namespace streamexecutor::detail
