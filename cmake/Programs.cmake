@@ -31,7 +31,7 @@ function(se_add_test name)
   file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR}/unittests
     ${CMAKE_CURRENT_SOURCE_DIR})
   string(REGEX REPLACE "/.*" "" folder "${folder}")
-  if(folder IN_LIST SE_EXECUTOR_TEST_FOLDERS OR "executor" IN_LIST arg_LABELS)
+  if(folder IN_LIST SE_EXECUTOR_TEST_FOLDERS)
     set_property(TEST ${name} APPEND PROPERTY LABELS executor)
     add_dependencies(se_executor_tests ${name})
   endif()

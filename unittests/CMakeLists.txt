@@ -14,7 +14,15 @@ target_link_libraries(se_test_headers PRIVATE GTest::gmock ${SE_PUBLIC_ABSEIL})
 target_precompile_headers(se_test_headers PRIVATE
   ${SE_COMMON_HEADERS} <gmock/gmock.h> <gtest/gtest.h>)
 
-se_add_subdirectories()
+if(SE_EXECUTOR_ONLY)
+  foreach(folder IN LISTS SE_EXECUTOR_TEST_FOLDERS)
+    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
+      add_subdirectory(${folder})
+    endif()
+  endforeach()
+else()
+  se_add_subdirectories()
+endif()
 
 # Every test links Common/'s library, and gets these through it.
 target_precompile_headers(se_test_support REUSE_FROM se_test_headers)

@@ -1,5 +1,6 @@
 # Tests of the project as a whole: its layers, headers, packages and scripts.
 
+# A consumer cannot link an instrumented library.
 if(SE_SANITIZE OR NOT PROJECT_IS_TOP_LEVEL)
   return()
 endif()
@@ -10,6 +11,9 @@ se_optional_program(PKG_CONFIG pkg-config "the pkg-config test" "pkgconf")
 se_optional_program(SHLIBDEPS dpkg-shlibdeps "the .deb test" "dpkg-dev")
 se_optional_program(LLVM_CONFIG llvm-config-19 "the test inside LLVM's build"
   "llvm-19-dev")
+se_optional_header(CLANG_PLUGINS clang/Frontend/FrontendPluginRegistry.h
+  "the linter's test" "libclang-19-dev" PATHS /usr/lib/llvm-19/include)
+se_optional_program(CLANG_TIDY clang-tidy-19 "clang-tidy" "clang-tidy-19")
 
 # Runs the unittest module or class `what` if the options that follow are on.
 function(se_add_project_test name what)
@@ -37,6 +41,7 @@ se_add_project_test(Packages test_packages.Packages SE_INSTALL SE_WITH_SHLIBDEPS
 se_add_project_test(Embedding test_consumers.Embedding SE_WITH_GIT)
 se_add_project_test(InsideLLVM test_consumers.InsideLLVM SE_WITH_LLVM_CONFIG)
 se_add_project_test(Scripts test_scripts)
+se_add_project_test(Linter test_lint SE_WITH_CLANG_TIDY SE_WITH_CLANG_PLUGINS)
 
 # Gives the consumer a compile command, for the linter and for editors.
 add_executable(se_consumer EXCLUDE_FROM_ALL consumers/Consumer.cpp)

@@ -67,9 +67,6 @@ class ScratchTest(unittest.TestCase):
         shutil.copy(CONSUMERS / "Consumer.cpp", project)
         return project
 
-    def check_consumer(self, program: str = "build/consumer") -> None:
-        self.assertEqual(self.call(self.scratch / program), "host: 2 4 6\n")
-
-    def build_and_check_consumer(self, program: str = "build/consumer") -> None:
+    def build_and_check_consumer(self) -> None:
         self.call(CMAKE, "--build", "build", "--parallel", JOBS, "-t", "consumer")
-        self.check_consumer(program)
+        self.assertEqual(self.call("build/consumer"), "host: 2 4 6\n")

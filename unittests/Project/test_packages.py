@@ -3,7 +3,7 @@
 import shlex
 from pathlib import Path
 
-from project import BUILD_DIR, CMAKE, CONSUMERS, CXX, ROOT, ScratchTest
+from project import BUILD_DIR, CMAKE, CXX, ROOT, ScratchTest
 
 CPACK = Path(CMAKE).with_name("cpack")
 
@@ -19,13 +19,15 @@ class Installation(ScratchTest):
         self.configure(project, f"-DCMAKE_PREFIX_PATH={self.prefix}")
         self.build_and_check_consumer()
 
-    def test_pkg_config_works_after_a_move(self) -> None:
+    def test_pkg_config_builds_the_readmes_program_after_a_move(self) -> None:
         (module,) = self.prefix.rglob("streamexecutor.pc")
         others = self.environment.get("PKG_CONFIG_PATH", "")
         self.environment["PKG_CONFIG_PATH"] = f"{module.parent}:{others}"
         flags = self.call("pkg-config", "--cflags", "--libs", "streamexecutor")
-        self.call(CXX, "-std=c++20", CONSUMERS / "Consumer.cpp", *shlex.split(flags))
-        self.check_consumer("a.out")
+        readme = (ROOT / "README.md").read_text()
+        source = self.write("first.cpp", readme.split("```cpp")[1].split("```")[0])
+        self.call(CXX, "-std=c++20", source, *shlex.split(flags))
+        self.assertEqual(self.call("./a.out"), "1299")
 
     def test_nothing_points_back_at_the_tree(self) -> None:
         for file in [*self.prefix.rglob("*.cmake"), *self.prefix.rglob("*.pc")]:
