@@ -5,5 +5,8 @@
 
 #include "streamexecutor/DType.h"
 #include "streamexecutor/StreamExecutor.h"
+#include "streamexecutor/array/Creation.h"
 #include "streamexecutor/array/Evaluation.h"
 #include "streamexecutor/array/Handle.h"
+#include "streamexecutor/array/Reductions.h"
+#include "streamexecutor/array/Views.h"

@@ -67,6 +67,8 @@ struct Input {
 Array makeFailed(Error Failure);
 /// The same, with "Operation: " before the message.
 Array makeFailed(std::string_view Operation, const Error &Failure);
+/// A failed array that remembers `Of`'s storage: a write to it is refused.
+Array makeFailedView(Array Of, Error Failure);
 
 /// As getShape, without the copy.
 const Shape &peekShape(const Array &A);

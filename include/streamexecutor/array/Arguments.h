@@ -1,0 +1,35 @@
+/// \file
+/// Parameter types of the array functions.
+
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "streamexecutor/DType.h"
+#include "streamexecutor/array/Shape.h"
+
+namespace streamexecutor {
+namespace detail {
+
+/// An integer of any type, but no `bool` and no floating-point number.
+struct AnyInteger {
+  template <Integer T> AnyInteger(T Number) : Value(toInt64(Number)) {}
+
+  std::int64_t Value;
+};
+
+/// A DType, or none. It has no default constructor, so that `{}` in its place
+/// goes to the overload that takes a shape or axes there.
+struct OptionalDType {
+  OptionalDType(DType Type) : Value(Type) {}
+  OptionalDType(std::nullopt_t /*Absent*/) {}
+
+  std::optional<DType> Value;
+};
+
+/// One axis, a braced list of them, or a range.
+using AxisList = Shape;
+
+} // namespace detail
+} // namespace streamexecutor
