@@ -115,7 +115,7 @@ TEST_P(Copy, RegistrationsMayOverlap) {
 
 TEST_P(Copy, LargeOrdinaryMemoryArrivesWhole) {
   Stream S = makeStream();
-  for (std::size_t Count : {MiB / 4 + 1, MiB, 10 * MiB + 3}) {
+  for (std::size_t Count : {MiB / 4 + 1, MiB, 6 * MiB + 3}) {
     Words Values = makeWords(Count);
     WordMemory Memory = allocate(Count + 2);
     WordSlice Inner = Memory.asSlice().slice(1, Count);

@@ -49,11 +49,11 @@ TEST_P(Pool, CountsWhatLiveAllocationsAskedFor) {
 }
 
 TEST_P(Pool, KeepsDroppedBlocksUntilTrimmed) {
-  upload(Words(MiB));
+  ASSERT_OK(makeStream().thenFill(allocate(MiB), 0));
   std::uint64_t Reserved = statistics().BytesReserved;
   EXPECT_GE(Reserved, 4 * MiB);
   for (int I = 0; I < 10; ++I)
-    upload(Words(MiB));
+    ASSERT_OK(makeStream().thenFill(allocate(MiB), 0));
   EXPECT_EQ(statistics().BytesReserved, Reserved);
   ASSERT_OK(device().trimMemory());
   EXPECT_EQ(statistics().BytesReserved, 0U);

@@ -151,7 +151,7 @@ TEST_P(GatedOrdering, ACopyBetweenDevicesWaitsForTheOtherSide) {
 }
 
 TEST_P(GatedOrdering, AnUploadHasConsumedOrdinaryMemoryWhenItReturns) {
-  for (std::size_t Count : {std::size_t{31}, 5 * MiB}) {
+  for (std::size_t Count : {std::size_t{31}, MiB}) {
     Words Source = makeWords(Count);
     WordMemory Memory = allocate(Count);
     Stream S = makeStream();

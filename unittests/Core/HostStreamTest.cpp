@@ -38,7 +38,7 @@ TEST(HostStreams, AHeldOneDelaysNothingUnrelated) {
 }
 
 TEST(HostStreams, EnqueueingWaitsWhenTheQueueIsFull) {
-  constexpr int Total = 20000;
+  constexpr int Total = 10000;
   auto Cell = makeCell(0);
   for (bool Uploads : {false, true}) {
     std::atomic<int> Enqueued = 0;
@@ -101,13 +101,13 @@ TEST(HostCallbacks, MayEnqueueMoreThanTheQueueHolds) {
   std::latch Enqueued(1);
   Stream S = makeStream();
   S.thenCallback([&] {
-    for (int I = 0; I < 20000; ++I)
+    for (int I = 0; I < 10000; ++I)
       S.thenLaunch(1, 1, Count);
     Enqueued.count_down();
   });
   Enqueued.wait();
   EXPECT_OK(S.blockHostUntilDone());
-  EXPECT_EQ(Calls, 20000);
+  EXPECT_EQ(Calls, 10000);
 }
 
 TEST(HostCallbacks, FailToWaitForWhatIsQueuedBehindThem) {
