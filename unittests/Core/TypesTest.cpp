@@ -21,11 +21,11 @@ static_assert(IsMoveOnly<Floats> && IsMoveOnly<ManagedMemory<float>> &&
               IsMoveOnly<RegisteredHostMemory<float>> && IsMoveOnly<Stream> &&
               IsMoveOnly<Event> && IsMoveOnly<Kernel<int>>);
 static_assert(std::is_trivially_copyable_v<Device>);
-static_assert(std::is_same_v<Floats::ElementTy, float> &&
-              std::is_same_v<GlobalDeviceMemorySlice<int>::ElementTy, int> &&
-              std::is_same_v<RegisteredHostMemory<int>::ElementTy, int> &&
-              std::is_same_v<RegisteredHostMemorySlice<int>::ElementTy, int> &&
-              std::is_same_v<SharedDeviceMemory<int>::ElementTy, int>);
+static_assert(std::is_same_v<GlobalDeviceMemory<int>::ElementTy, int>);
+static_assert(std::is_same_v<GlobalDeviceMemorySlice<int>::ElementTy, int>);
+static_assert(std::is_same_v<RegisteredHostMemory<int>::ElementTy, int>);
+static_assert(std::is_same_v<RegisteredHostMemorySlice<int>::ElementTy, int>);
+static_assert(std::is_same_v<SharedDeviceMemory<int>::ElementTy, int>);
 
 // Views lose the right to write, and never gain it.
 static_assert(std::is_convertible_v<MutableRegisteredHostMemorySlice<int>,
