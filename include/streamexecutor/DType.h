@@ -55,7 +55,12 @@ public:
   /// Rounds once, to nearest even.
   template <typename T>
     requires std::is_arithmetic_v<T>
-  ShortFloat(T Value) : Bits(round(static_cast<double>(Value))) {}
+  ShortFloat(T Value) {
+    if constexpr (sizeof(T) < 8 || std::is_same_v<T, double>)
+      Bits = round(static_cast<double>(Value));
+    else
+      Bits = round(static_cast<long double>(Value));
+  }
   operator float() const { return widen(Bits); }
 
   static constexpr ShortFloat fromBits(std::uint16_t Bits) {
@@ -65,6 +70,7 @@ public:
 
 private:
   static std::uint16_t round(double Value);
+  static std::uint16_t round(long double Value);
   static float widen(std::uint16_t Bits);
 
   std::uint16_t Bits = 0;

@@ -1,3 +1,7 @@
 target_sources(streamexecutor PRIVATE
+  Apply.cpp
+  Elementwise.cpp
   Layout.cpp
+  Operators.cpp
+  Promotion.cpp
 )

@@ -1,5 +1,5 @@
 /// \file
-/// The table of elementwise operations.
+/// The elementwise operations, which ScalarOps.def lists.
 
 #pragma once
 
@@ -12,10 +12,42 @@
 namespace streamexecutor::detail {
 
 enum class ScalarOp : std::uint8_t {
-  /// To the result's type, which may be the operand's own.
-  Cast,
-  Real,
-  Imag,
+#define SE_SCALAR_OP(Id, ...) Id,
+#include "Codegen/ScalarOps.def"
+};
+
+/// How an operation's types follow from the promoted type of its operands.
+/// Unless noted, it computes in that type and gives it.
+enum class TypeRule : std::uint8_t {
+  Any,
+  /// The first operand is a condition, and is not promoted with the others.
+  Choice,
+  NotBool,
+  NotComplex,
+  BoolAsInt8,
+  BoolAsFloat,
+  /// Not complex; Bool becomes Int8.
+  RealNumber,
+  /// Integers and Bool.
+  Bitwise,
+  /// The same; Bool becomes Int8.
+  Shift,
+  /// Integers and Bool become Float64.
+  Quotient,
+  /// Integers and Bool become the narrowest float that holds each operand.
+  Inexact,
+  /// The same, and not complex.
+  RealFloat,
+  /// As Any and Inexact, but a complex number gives the type of its parts.
+  Part,
+  InexactPart,
+  /// As Any and NotComplex, but giving Bool.
+  Test,
+  RealTest,
+  /// As Test; integers that no one type holds are compared as Int64 and UInt64.
+  Comparison,
+  /// Everything becomes Bool.
+  Logical,
 };
 
 struct ScalarOpInfo {
@@ -24,7 +56,9 @@ struct ScalarOpInfo {
   int Arity;
   /// Roughly the instructions that it takes for Float32.
   int Cost;
+  /// Apart from the signs of zeros and the payloads of NaN.
   bool IsCommutative;
+  TypeRule Rule;
 };
 
 const ScalarOpInfo &getInfo(ScalarOp Op);

@@ -1,5 +1,6 @@
 target_sources(streamexecutor PRIVATE
   Buffer.cpp
+  ConvertElements.cpp
   DType.cpp
   Device.cpp
   DeviceState.cpp
@@ -12,6 +13,7 @@ target_sources(streamexecutor PRIVATE
   Platform.cpp
   PlatformManager.cpp
   Process.cpp
+  ShortFloat.cpp
   Stream.cpp
   StreamState.cpp
   Transfer.cpp

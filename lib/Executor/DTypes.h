@@ -38,6 +38,24 @@ constexpr DType getPartType(DType T) {
   return T == DType::Complex64 ? DType::Float32 : DType::Float64;
 }
 
+/// The narrowest inexact type that NumPy takes to hold every value of `T`.
+constexpr DType toInexact(DType T) {
+  if (isInexact(T))
+    return T;
+  if (getByteCount(T) == 1)
+    return DType::Float16;
+  return getByteCount(T) == 2 ? DType::Float32 : DType::Float64;
+}
+
+/// NumPy's `can_cast(From, To, "same_kind")`.
+constexpr bool canCastSameKind(DType From, DType To) {
+  auto GetKind = [](DType T) {
+    return (T != DType::Bool) + (isSignedInteger(T) || isInexact(T)) +
+           isInexact(T) + isComplex(T);
+  };
+  return GetKind(From) <= GetKind(To);
+}
+
 /// Converts elements in host memory, exactly as the Cast operation does on a
 /// device. Neither side need be aligned.
 void convertElements(const void *Source, DType From, void *Destination,

@@ -1,0 +1,29 @@
+/// \file
+/// Elementwise operations on arrays and numbers, with NumPy's choice of types.
+
+#pragma once
+
+#include <initializer_list>
+
+#include "Array/Graph.h"
+
+namespace streamexecutor::detail {
+
+/// As many as the operation takes.
+using Arguments = std::initializer_list<ArrayOrScalar *>;
+
+/// The type that the arguments promote to. Numbers are weak.
+DType promote(std::span<ArrayOrScalar *const> Operands);
+
+/// Moves the arrays out of `Operands`. Errors start with `Operation`.
+Array apply(std::string_view Operation, ScalarOp Op, Arguments Operands);
+
+inline Array apply(ScalarOp Op, Arguments Operands) {
+  return apply(getInfo(Op).Name, Op, Operands);
+}
+
+/// Fails as the first failed operand has, or else with `Reason`.
+Array refuse(std::string_view Operation, Arguments Operands,
+             const Error &Reason);
+
+} // namespace streamexecutor::detail
