@@ -23,6 +23,21 @@ se_optional_header(CUDA cuda.h "the CUDA platform"
   "the CUDA toolkit, or set CUDA_HOME" ${se_cuda_places})
 se_optional_header(OPENCL CL/cl.h "the OpenCL platform" "opencl-c-headers")
 
+if(NOT SE_EXECUTOR_ONLY)
+  # LLVMGetVersion came with version 16, the oldest that serves.
+  function(se_check_llvm_headers accepted folder)
+    file(STRINGS ${folder}/llvm-c/Core.h mentions REGEX LLVMGetVersion)
+    if(NOT mentions)
+      set(${accepted} FALSE PARENT_SCOPE)
+    endif()
+  endfunction()
+  file(GLOB se_llvm_prefixes /usr/lib/llvm-* /usr/lib64/llvm*)
+  se_optional_header(LLVM llvm-c/Core.h "arrays on the CPU"
+    "llvm-19-dev (or another version from 16 to 22), or set LLVM_ROOT"
+    HINTS ${LLVM_ROOT} PATHS ${se_llvm_prefixes} ENV CONDA_PREFIX
+    PATH_SUFFIXES include VALIDATOR se_check_llvm_headers)
+endif()
+
 if(SE_BUILD_TESTS OR SE_BUILD_EXAMPLES OR SE_BUILD_BENCHMARKS)
   se_optional_program(NVCC nvcc "test and example kernels built by nvcc"
     "the CUDA toolkit, or set CUDA_HOME" ${se_cuda_places})

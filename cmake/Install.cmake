@@ -43,6 +43,12 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)
   set(CPACK_DEBIAN_PACKAGE_DEPENDS libabsl-dev)
+  if(SE_WITH_LLVM)
+    # Opened at run time, so dpkg-shlibdeps does not see it.
+    string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libllvm19 | libllvm22 | "
+      "libllvm21 | libllvm20 | libllvm18 | libllvm17t64 | libllvm17 | "
+      "libllvm16t64 | libllvm16")
+  endif()
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS "ocl-icd-libopencl1, opencl-icd")
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)

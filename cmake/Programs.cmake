@@ -69,6 +69,9 @@ macro(_se_add_program kind name)
   if(arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "${name}: unknown arguments ${arg_UNPARSED_ARGUMENTS}")
   endif()
+  # Compiled kernels stay out of the user's own caches.
+  list(PREPEND arg_ENVIRONMENT SE_CACHE_DIR=${PROJECT_BINARY_DIR}/cache
+    POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/cache/pocl)
   add_executable(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE
     StreamExecutor::StreamExecutor Threads::Threads ${arg_LIBRARIES})

@@ -24,4 +24,9 @@ std::string print(const ir::Function &Kernel, const CodeTarget &Target);
 Expected<std::shared_ptr<KernelState>>
 compileKernel(DeviceState &Device, const ir::Function &Kernel);
 
+/// The same with another compiler whose kernels the device can run.
+Expected<std::shared_ptr<KernelState>> compileKernel(DeviceState &Device,
+                                                     const ir::Function &Kernel,
+                                                     KernelCompiler &Compiler);
+
 } // namespace streamexecutor::detail

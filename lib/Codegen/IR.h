@@ -182,12 +182,17 @@ enum class Opcode : std::uint8_t {
   Shuffle,
 };
 
+constexpr bool hasResult(Opcode Code) {
+  return Code != Opcode::Store && Code != Opcode::Set && Code != Opcode::If &&
+         Code != Opcode::End && Code != Opcode::Barrier;
+}
+
 using ValueId = std::uint32_t;
 
 struct Instruction {
   Opcode Code = Opcode::End;
   Primitive Operation = Primitive::Add;
-  /// Meaningless for Store, Set, If, End and Barrier.
+  /// Meaningless unless `hasResult(Code)`.
   Type Result = {};
   absl::InlinedVector<ValueId, 3> Operands = {};
   std::uint64_t Immediate = 0;

@@ -5,15 +5,22 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "streamexecutor/PlatformDevice.h"
 
 namespace streamexecutor::detail {
 
+/// An LLVM kernel's entry point is a HostEntryPoint.
 enum class Dialect : std::uint8_t { CUDA, OpenCL, LLVM };
+
+/// Runs groups [Begin, End), given the address of each argument.
+using HostEntryPoint = void (*)(const void *const *Arguments,
+                                std::int32_t Begin, std::int32_t End);
 
 /// What generated code may assume of a device.
 struct CodeTarget {
@@ -33,6 +40,14 @@ struct CodeTarget {
   bool HasFloat64 = true;
   /// Whether Primitive::FloatToBFloat may be used.
   bool HasBFloat16Conversion = false;
+
+  // The rest matters to the LLVM dialect only.
+  /// Whether the processor converts between half and float.
+  bool HasHalfInstructions = false;
+  /// The symbol that applies a C maths function, such as "expf", to `Lanes`
+  /// lanes, which fill `VectorBytes`; empty if there is none. May be null.
+  std::function<std::string(std::string_view Function, int Arity, int Lanes)>
+      FindVectorRoutine = nullptr;
 };
 
 /// Thread-safe; compilations of different kernels run side by side.

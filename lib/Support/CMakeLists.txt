@@ -1,5 +1,6 @@
 target_sources(streamexecutor PRIVATE
   CopyBox.cpp
+  DiskCache.cpp
   DynamicLibrary.cpp
   Error.cpp
   Files.cpp

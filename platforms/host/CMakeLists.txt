@@ -4,3 +4,6 @@ target_sources(streamexecutor PRIVATE
   HostPlatform.cpp
   HostStream.cpp
 )
+if(SE_WITH_LLVM)
+  add_subdirectory(llvm)
+endif()

@@ -12,6 +12,7 @@
 #include "absl/strings/numbers.h"
 #include "host/HostKernel.h"
 #include "host/HostStream.h"
+#include "host/llvm/LLVMCompiler.h"
 
 namespace streamexecutor::detail {
 namespace {
@@ -78,6 +79,14 @@ public:
   void deallocate(MemoryKind /*Kind*/, const PlatformMemory &Memory) override {
     std::free(Memory.Handle);
   }
+
+#ifdef SE_WITH_LLVM
+  KernelCompiler *getCompiler() override { return Compiler.get(); }
+
+private:
+  const std::unique_ptr<KernelCompiler> Compiler =
+      makeLLVMCompiler(HostFeatures::Native);
+#endif
 };
 
 class HostPlatform final : public Platform {
