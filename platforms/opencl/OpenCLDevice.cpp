@@ -11,7 +11,7 @@ Expected<OpenCLSource> readSource(const OpenCLTextInMemorySpec &Spec) {
   if (!Spec.getText())
     return invalidArgument("the OpenCL text of kernel '", Spec.getKernelName(),
                            "' is a null pointer");
-  return OpenCLSource{Spec.getText(), SignatureBuildOption};
+  return OpenCLSource{Spec.getText(), {}};
 }
 
 Expected<OpenCLSource> readSource(const KernelFileSpec &Spec) {
@@ -22,9 +22,9 @@ Expected<OpenCLSource> readSource(const KernelFileSpec &Spec) {
                            "' holds binary data, not OpenCL C source");
   // Drivers agree on no way to quote a folder in the options.
   std::string Folder = Path.substr(0, Path.rfind('/') + 1);
-  std::string Options = SignatureBuildOption;
+  std::string Options;
   if (Folder.find_first_of(" \t\n\"'\\") == std::string::npos)
-    Options += concat(" -I", Folder.empty() ? "." : Folder);
+    Options = concat("-I", Folder.empty() ? "." : Folder);
   return OpenCLSource{std::move(Text), std::move(Options)};
 }
 
@@ -32,7 +32,7 @@ Expected<std::unique_ptr<PlatformKernel>>
 compileKernel(const OpenCLContext &Context, const OpenCLSource &Source,
               const std::string &Name,
               std::span<const KernelParameter> Signature) {
-  SE_TRY_ASSIGN(auto Program, buildProgram(Context, Source));
+  SE_TRY_ASSIGN(auto Program, buildForSignatureCheck(Context, Source, Name));
   SE_TRY_ASSIGN(auto Kernel, findKernel(Program.get(), Name));
   SE_TRY(checkSignature(Context, Kernel.get(), Source, Signature));
   return std::make_unique<OpenCLKernel>(Context, std::move(Kernel), Signature,

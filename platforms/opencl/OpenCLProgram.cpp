@@ -1,6 +1,7 @@
 #include "opencl/OpenCLProgram.h"
 
-#include "absl/strings/str_replace.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 
 namespace streamexecutor::detail {
 namespace {
@@ -62,6 +63,16 @@ Expected<std::string> getProgramBinary(cl_program Program) {
   return Binary;
 }
 
+std::vector<std::string> getKernelNames(cl_program Program) {
+  // NVIDIA's driver crashes if it is asked for the names of no kernels.
+  if (queryValue<std::size_t>(cl().GetProgramInfo, Program,
+                              CL_PROGRAM_NUM_KERNELS) == 0)
+    return {};
+  return absl::StrSplit(
+      queryText(cl().GetProgramInfo, Program, CL_PROGRAM_KERNEL_NAMES), ';',
+      absl::SkipEmpty());
+}
+
 Expected<OpenCLOwner<cl_kernel>> findKernel(cl_program Program,
                                             const std::string &Name) {
   cl_int Code = CL_SUCCESS;
@@ -69,13 +80,12 @@ Expected<OpenCLOwner<cl_kernel>> findKernel(cl_program Program,
       cl().CreateKernel(Program, Name.c_str(), &Code));
   if (Code == CL_SUCCESS)
     return Kernel;
-  std::string Names =
-      queryText(cl().GetProgramInfo, Program, CL_PROGRAM_KERNEL_NAMES);
+  std::vector<std::string> Names = getKernelNames(Program);
   if (Code != CL_INVALID_KERNEL_NAME && !Names.empty() && !Name.empty())
     return checkOpenCL(Code, "clCreateKernel");
-  return notFound(
-      "the OpenCL program has no kernel named '", Name, "'; it has ",
-      Names.empty() ? "none" : absl::StrReplaceAll(Names, {{";", ", "}}));
+  return notFound("the OpenCL program has no kernel named '", Name,
+                  "'; it has ",
+                  Names.empty() ? "none" : absl::StrJoin(Names, ", "));
 }
 
 } // namespace streamexecutor::detail

@@ -5,6 +5,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "opencl/OpenCLContext.h"
 
@@ -27,6 +28,8 @@ buildProgramFromBinary(const OpenCLContext &Context, std::string_view Binary,
                        const std::string &Options);
 
 Expected<std::string> getProgramBinary(cl_program Program);
+
+std::vector<std::string> getKernelNames(cl_program Program);
 
 /// The error lists the kernels that the program does have.
 Expected<OpenCLOwner<cl_kernel>> findKernel(cl_program Program,

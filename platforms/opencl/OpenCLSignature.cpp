@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "Executor/Interop.h"
+#include "Support/Log.h"
 #include "opencl/OpenCLTypes.h"
 
 namespace streamexecutor::detail {
@@ -170,6 +171,37 @@ private:
 };
 
 } // namespace
+
+Expected<OpenCLOwner<cl_program>>
+buildForSignatureCheck(const OpenCLContext &Context, const OpenCLSource &Source,
+                       const std::string &KernelName) {
+  OpenCLSource Described = {Source.Text,
+                            concat("-cl-kernel-arg-info ", Source.Options)};
+  auto Program = buildProgram(Context, Described);
+  if (Program || !Context.isNVIDIA() ||
+      Program.takeError().getMessage().find("ptxas") == std::string::npos)
+    return Program;
+
+  // With that option, NVIDIA's compiler writes broken PTX for a kernel without
+  // parameters. Such a kernel needs no description; to describe one beside it,
+  // a macro gives it a parameter.
+  SE_TRY_ASSIGN(auto Plain, buildProgram(Context, Source));
+  for (const std::string &Name : getKernelNames(Plain.get())) {
+    SE_TRY_ASSIGN(auto Kernel, findKernel(Plain.get(), Name));
+    if (queryValue<cl_uint>(cl().GetKernelInfo, Kernel.get(),
+                            CL_KERNEL_NUM_ARGS) != 0)
+      continue;
+    if (Name == KernelName)
+      return Plain;
+    Described.Text = concat("#define ", Name, "(Void) ", Name,
+                            "(int se_unused)\n#line 1\n", Described.Text);
+  }
+  if (auto Padded = buildProgram(Context, Described))
+    return Padded;
+  logMessage(LogLevel::Info, "the parameter types of kernel '", KernelName,
+             "' go unchecked: the driver cannot describe them");
+  return Plain;
+}
 
 Error checkSignature(const OpenCLContext &Context, cl_kernel Kernel,
                      const OpenCLSource &Source,

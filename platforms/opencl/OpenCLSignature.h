@@ -10,8 +10,10 @@
 
 namespace streamexecutor::detail {
 
-/// The build option without which only the parameters' count can be checked.
-inline constexpr const char *SignatureBuildOption = "-cl-kernel-arg-info";
+/// Builds so that the driver describes the parameters of the named kernel.
+Expected<OpenCLOwner<cl_program>>
+buildForSignatureCheck(const OpenCLContext &Context, const OpenCLSource &Source,
+                       const std::string &KernelName);
 
 /// `Kernel` was built from `Source`. What the driver does not reveal passes.
 Error checkSignature(const OpenCLContext &Context, cl_kernel Kernel,

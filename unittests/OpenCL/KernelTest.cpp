@@ -35,6 +35,14 @@ TEST_P(OpenCLKernels, AMissingNameListsTheKernelsPresent) {
   EXPECT_THAT(compile<>(""), failsWith("no kernel named 'k'", "none"));
 }
 
+TEST_P(OpenCLKernels, AKernelWithoutParametersHidesNoOthersTypes) {
+  std::string Text = std::string("__kernel void idle(void) {}\n") + Increment;
+  EXPECT_OK(compile<>(Text, "idle"));
+  EXPECT_OK(compile<Ints>(Text));
+  EXPECT_THAT(compile<GlobalDeviceMemory<float>>(Text), failsWith("int *X"));
+  EXPECT_OK(compile<Ints>(Text + "__kernel void caller(int N) { idle(); }"));
+}
+
 TEST_P(OpenCLKernels, NullTextIsAnError) {
   MultiKernelLoaderSpec Spec;
   Spec.addOpenCLTextInMemory("k", nullptr);
@@ -185,6 +193,9 @@ TEST_P(OpenCLKernels, OwnLocalVariablesLeaveLessRoomForArguments) {
       X[0] = Tile[X[2]];
     })"));
   KernelAttributes Attributes = K.getAttributes();
+  if (Attributes.StaticSharedBytes == 0 &&
+      device().getDescription().Kind == DeviceKind::CPU)
+    GTEST_SKIP() << "some versions of PoCL do not count these variables";
   EXPECT_GE(Attributes.StaticSharedBytes, 1024U);
   EXPECT_LE(Attributes.MaxDynamicSharedBytes + 1024,
             device().getDescription().MaxSharedBytesPerBlock);
