@@ -207,27 +207,28 @@ std::vector<Comparison> makeComparisons(const Device &GPU) {
   auto R = std::make_shared<Rig>(GPU);
   std::vector<Comparison> All;
   auto Add = [&](std::string Name, std::size_t ByteCount, double Target,
-                 std::int64_t Count, auto Work) {
+                 std::int64_t Count, int Samples, auto Work) {
     auto Held = std::make_shared<decltype(Work)>(std::move(Work));
-    All.push_back({std::move(Name), ByteCount, Target, Count,
+    All.push_back({std::move(Name), ByteCount, Target, Count, Samples,
                    [Held](std::int64_t N) { return Held->run(true, N); },
                    [Held](std::int64_t N) { return Held->run(false, N); }});
   };
 
   constexpr unsigned OneBlock = 4 * BlockSize;
   constexpr unsigned Large = 1U << 28;
-  Add("launch", 0, 1.05, 10000, SaxpyWork(R, OneBlock, false));
-  Add("launch_and_wait", 0, 1.05, 3000, SaxpyWork(R, OneBlock, true));
-  Add("allocate_and_free", 0, 0.25, 20000, AllocationWork(R));
-  Add("saxpy", 3 * sizeof(float) * Large, 0.98, 10, SaxpyWork(R, Large, false));
-  Add("pinned_upload", 64 * MiB, 0.98, 8,
+  Add("launch", 0, 1.05, 4000, 51, SaxpyWork(R, OneBlock, false));
+  Add("launch_and_wait", 0, 1.05, 500, 51, SaxpyWork(R, OneBlock, true));
+  Add("allocate_and_free", 0, 0.25, 5000, 21, AllocationWork(R));
+  Add("saxpy", 3 * sizeof(float) * Large, 0.98, 10, 15,
+      SaxpyWork(R, Large, false));
+  Add("pinned_upload", 64 * MiB, 0.98, 8, 21,
       CopyWork(R, Transfer::PinnedUpload, 64 * MiB));
-  for (std::size_t Size : {64, 512}) {
+  for (std::size_t Size : {64, 256}) {
     std::string Suffix = std::to_string(Size) + "MiB";
-    std::int64_t Count = Size == 64 ? 4 : 1;
-    Add("upload_" + Suffix, Size * MiB, 3, Count,
+    std::int64_t Count = Size == 64 ? 2 : 1;
+    Add("upload_" + Suffix, Size * MiB, 3, Count, 7,
         CopyWork(R, Transfer::Upload, Size * MiB));
-    Add("download_" + Suffix, Size * MiB, 1.5, Count,
+    Add("download_" + Suffix, Size * MiB, 1.5, Count, 7,
         CopyWork(R, Transfer::Download, Size * MiB));
   }
   return All;

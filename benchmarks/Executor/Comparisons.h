@@ -26,6 +26,7 @@ struct Comparison {
   double Target;
   /// How many pieces make one sample.
   std::int64_t Count;
+  int SampleCount;
   Workload Driver;
   Workload Library;
 };

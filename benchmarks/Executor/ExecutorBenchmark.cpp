@@ -15,8 +15,6 @@
 namespace streamexecutor::benchmarks {
 namespace {
 
-constexpr int SamplesPerRepetition = 15;
-
 /// Seconds for one piece of work.
 struct Samples {
   std::vector<double> Driver;
@@ -79,7 +77,7 @@ int runAll() {
     benchmark::RegisterBenchmark(
         Rows[I].Name.c_str(),
         [&, I](benchmark::State &State) { measure(State, Rows[I], Taken[I]); })
-        ->Iterations(SamplesPerRepetition)
+        ->Iterations(Rows[I].SampleCount)
         ->UseManualTime()
         ->Unit(benchmark::kMicrosecond);
   benchmark::RunSpecifiedBenchmarks();
