@@ -1,0 +1,17 @@
+# In a folder of its own, so that only SE_LIBRARY_PATH leads to it.
+add_library(se_fake_cuda SHARED FakeMachine.cpp FakeMemory.cpp FakeModules.cpp
+  FakeStreams.cpp FakeSystem.cpp)
+set_target_properties(se_fake_cuda PROPERTIES
+  OUTPUT_NAME cuda SOVERSION 1
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/driver
+  CXX_VISIBILITY_PRESET hidden)
+target_include_directories(se_fake_cuda PRIVATE
+  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/platforms)
+target_link_libraries(se_fake_cuda PRIVATE ${SE_PUBLIC_ABSEIL} Threads::Threads)
+
+se_add_test(CUDAFakeDriverTests
+  SOURCES ContextTest.cpp FakeDriverTest.cpp LoadingTest.cpp MemoryTest.cpp
+  LIBRARIES se_cuda_own_process
+  DATA se_fake_cuda)
+target_compile_definitions(CUDAFakeDriverTests PRIVATE
+  SE_FAKE_DRIVER_FOLDER="$<TARGET_FILE_DIR:se_fake_cuda>")
