@@ -4,6 +4,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <functional>
 #include <memory>
 #include <span>
@@ -43,8 +44,12 @@ public:
     std::array<detail::LaunchArgument, sizeof...(Params)> Packed = {
         detail::ParameterTraits<std::remove_cvref_t<Params>>::pack(
             Arguments)...};
-    std::array<KernelArgument, sizeof...(Params)> Resolved;
-    return launch(Block, Grid, K, Packed.data(), Resolved.data());
+    // Bytes, because clearing the arguments would be a large part of a launch.
+    alignas(KernelArgument)
+        std::array<std::byte, sizeof...(Params) * sizeof(KernelArgument)>
+            Room;
+    return launch(Block, Grid, K, Packed.data(),
+                  reinterpret_cast<KernelArgument *>(Room.data()));
   }
 
   /// \name Copies

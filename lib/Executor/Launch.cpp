@@ -1,5 +1,8 @@
 /// \file
 /// The launch path. On success it allocates nothing and formats nothing.
+///
+/// A driver's launch evicts this code from the caches and the branch predictor,
+/// so jumps cost more than instructions: success runs straight through.
 
 #include "Executor/DeviceState.h"
 #include "Executor/KernelState.h"
@@ -12,8 +15,17 @@ using Passing = KernelParameter::Passing;
 
 template <typename Tag>
 bool fits(const Dimensions<Tag> &Asked, const Dimensions<Tag> &Most) {
-  return Asked.X >= 1 && Asked.Y >= 1 && Asked.Z >= 1 && Asked.X <= Most.X &&
-         Asked.Y <= Most.Y && Asked.Z <= Most.Z;
+  auto Misfit = [](std::uint64_t Extent, std::uint64_t Limit) {
+    return Extent - 1 >= Limit ? 1U : 0U;
+  };
+  return (Misfit(Asked.X, Most.X) | Misfit(Asked.Y, Most.Y) |
+          Misfit(Asked.Z, Most.Z)) == 0;
+}
+
+bool isMisaligned(std::size_t Offset, const DeviceDescription &Description) {
+  if (Offset == 0) [[likely]]
+    return false;
+  return Offset % Description.SliceAlignmentBytes != 0;
 }
 
 template <typename Tag> std::string format(const Dimensions<Tag> &Size) {
@@ -21,17 +33,26 @@ template <typename Tag> std::string format(const Dimensions<Tag> &Size) {
 }
 
 template <typename Tag>
-Error makeDimensionError(std::string_view What, const Dimensions<Tag> &Asked,
-                         const Dimensions<Tag> &Most) {
+[[gnu::cold, gnu::noinline]] Error
+makeDimensionError(std::string_view What, const Dimensions<Tag> &Asked,
+                   const Dimensions<Tag> &Most) {
   return invalidArgument(What, " dimensions ", format(Asked),
                          " are not between (1, 1, 1) and the device's maximum ",
                          format(Most));
 }
 
+[[gnu::cold, gnu::noinline]] Error
+makeThreadCountError(const BlockDimensions &Block, std::int64_t Most) {
+  return invalidArgument("block dimensions ", format(Block),
+                         " give more threads than the ", Most,
+                         " that this kernel allows");
+}
+
 } // namespace
 
-Error KernelState::checkDimensions(const BlockDimensions &Block,
-                                   const GridDimensions &Grid) const {
+[[gnu::always_inline]] inline Error
+KernelState::checkDimensions(const BlockDimensions &Block,
+                             const GridDimensions &Grid) const {
   const DeviceDescription &Limits = Owner.getDescription();
   if (!fits(Block, Limits.MaxBlockDimensions)) [[unlikely]]
     return makeDimensionError("block", Block, Limits.MaxBlockDimensions);
@@ -44,14 +65,13 @@ Error KernelState::checkDimensions(const BlockDimensions &Block,
   if (__builtin_mul_overflow(Block.X, Block.Y, &Threads) ||
       __builtin_mul_overflow(Threads, Block.Z, &Threads) || Threads > Most)
       [[unlikely]]
-    return invalidArgument("block dimensions ", format(Block),
-                           " give more threads than the ", Most,
-                           " that this kernel allows");
+    return makeThreadCountError(Block, Most);
   return Error::success();
 }
 
-Error KernelState::explainBadMemory(std::size_t Index,
-                                    const MemoryRange &Range) const {
+[[gnu::cold]] Error
+KernelState::explainBadMemory(std::size_t Index,
+                              const MemoryRange &Range) const {
   std::string Role = concat("argument ", Index + 1);
   SE_TRY(checkUsable(Range, Role));
   if (&Range.Memory->getOwner() != &Owner)
@@ -63,18 +83,20 @@ Error KernelState::explainBadMemory(std::size_t Index,
                          Owner.getDescription().SliceAlignmentBytes, " bytes");
 }
 
-Error KernelState::resolveArguments(StreamState &Stream,
-                                    const LaunchArgument *Arguments,
-                                    KernelArgument *Resolved) const {
+[[gnu::always_inline]] inline Error
+KernelState::resolveArguments(StreamState &Stream,
+                              const LaunchArgument *Arguments,
+                              KernelArgument *Resolved) const {
   std::size_t SharedLeft = Attributes.MaxDynamicSharedBytes;
-  for (std::size_t I = 0; I < Signature.size(); ++I) {
-    std::size_t Size = Signature[I].ByteCount;
+  std::span Parameters = Signature;
+  for (std::size_t I = 0; I < Parameters.size(); ++I) {
+    std::size_t Size = Parameters[I].ByteCount;
     const auto &[Memory, Bounds] = Arguments[I].Range;
-    switch (Signature[I].Kind) {
+    switch (Parameters[I].Kind) {
     case Passing::Value:
       Resolved[I] = {Arguments[I].Value, 0, Size};
       break;
-    case Passing::SharedMemory:
+    [[unlikely]] case Passing::SharedMemory:
       if (Bounds.Count > SharedLeft / Size) [[unlikely]]
         return invalidArgument("argument ", I + 1, " (", Bounds.Count,
                                " elements of ", Size,
@@ -87,8 +109,7 @@ Error KernelState::resolveArguments(StreamState &Stream,
     case Passing::GlobalMemory: {
       std::size_t Offset = Bounds.Count ? Bounds.Offset * Size : 0;
       if (!Memory || !Bounds.InRange || &Memory->getOwner() != &Owner ||
-          (Offset && Offset % Owner.getDescription().SliceAlignmentBytes))
-          [[unlikely]]
+          isMisaligned(Offset, Owner.getDescription())) [[unlikely]]
         return explainBadMemory(I, Arguments[I].Range);
       SE_TRY(Memory->prepareFor(&Stream));
       Resolved[I] = {Memory->getHandle(), Offset, Bounds.Count * Size};
@@ -108,13 +129,14 @@ Error KernelState::launch(StreamState &Stream, const BlockDimensions &Block,
   SE_TRY(checkDimensions(Block, Grid));
   SE_TRY(resolveArguments(Stream, Arguments, Resolved));
   return Stream.enqueue([&](PlatformStream &Queue, Position At) -> Error {
-    SE_TRY(Queue.launch(*Native, Block, Grid, {Resolved, Signature.size()}));
+    std::span Parameters = Signature;
+    SE_TRY(Queue.launch(*Native, Block, Grid, {Resolved, Parameters.size()}));
     Uses.note(Stream, At, AccessKind::Read);
-    for (std::size_t I = 0; I < Signature.size(); ++I)
-      if (Signature[I].Kind == Passing::GlobalMemory)
+    for (std::size_t I = 0; I < Parameters.size(); ++I)
+      if (Parameters[I].Kind == Passing::GlobalMemory)
         Arguments[I].Range.Memory->getUses().note(
             Stream, At,
-            Signature[I].IsReadOnly ? AccessKind::Read : AccessKind::Write);
+            Parameters[I].IsReadOnly ? AccessKind::Read : AccessKind::Write);
     Owner.KernelLaunches.fetch_add(1, std::memory_order_relaxed);
     return Error::success();
   });

@@ -18,13 +18,15 @@ Error makeEmptyStreamError() {
 }
 
 /// Whether anything can be enqueued, even on a stream that has failed.
-bool isAlive(StreamState *State) {
+[[gnu::noinline]] bool isAlive(StreamState *State) {
   if (State && getPhase() == ProcessPhase::Exiting)
     State->fail(makePhaseError());
   return State && isRunning();
 }
 
 bool acceptsWork(StreamState *State) {
+  if (State && isRunning() && !State->hasFailed()) [[likely]]
+    return true;
   return isAlive(State) && !State->hasFailed();
 }
 

@@ -21,6 +21,12 @@ std::string formatSizes(const std::vector<std::size_t> &Sizes) {
                 " of ", absl::StrJoin(Sizes, ", "), " bytes");
 }
 
+[[gnu::cold, gnu::noinline]] Error makeLaunchError(const CUDAContext &Context,
+                                                   const std::string &Name,
+                                                   CUresult Result) {
+  return Context.check(concat("launch '", Name, "'"), Result);
+}
+
 } // namespace
 
 CUDAKernel::CUDAKernel(std::shared_ptr<CUDAModule> Module, CUfunction Handle,
@@ -138,26 +144,23 @@ Error CUDAKernel::launch(CUstream Stream, const BlockDimensions &Block,
   // On the stack, as the caller's arguments are: their count is a property of
   // the Kernel type, not of any data.
   std::size_t Room = Arguments.size() + 1;
-  auto *Slots = static_cast<void **>(alloca(Room * sizeof(void *)));
-  auto *Pointers =
-      static_cast<CUdeviceptr *>(alloca(Room * sizeof(CUdeviceptr)));
+  auto *Slots = static_cast<void **>(alloca(2 * Room * sizeof(void *)));
+  void **Pointers = Slots + Room;
+  const KernelParameter *Parameters = Signature.data();
 
   void **NextSlot = Slots;
   std::size_t SharedBytes = 0;
   for (std::size_t I = 0; I < Arguments.size(); ++I) {
     const KernelArgument &Argument = Arguments[I];
-    switch (Signature[I].Kind) {
-    case Passing::Value:
-      *NextSlot++ = const_cast<void *>(Argument.Address);
-      break;
-    case Passing::GlobalMemory:
-      Pointers[I] = toCUDAAddress(Argument.Address) + Argument.Offset;
-      *NextSlot++ = &Pointers[I];
-      break;
-    case Passing::SharedMemory:
-      SharedBytes += Argument.ByteCount;
-      break;
-    }
+    // Without branches, which the driver's own code has made the CPU forget.
+    Passing Kind = Parameters[I].Kind;
+    std::size_t IsShared = Kind == Passing::SharedMemory ? 1 : 0;
+    Pointers[I] =
+        fromCUDAAddress(toCUDAAddress(Argument.Address) + Argument.Offset);
+    *NextSlot = Kind == Passing::Value ? const_cast<void *>(Argument.Address)
+                                       : static_cast<void *>(&Pointers[I]);
+    NextSlot += 1 - IsShared;
+    SharedBytes += IsShared * Argument.ByteCount;
   }
   *NextSlot = nullptr;
 
@@ -168,7 +171,7 @@ Error CUDAKernel::launch(CUstream Stream, const BlockDimensions &Block,
       Narrow(SharedBytes), Stream, Slots, nullptr);
   if (Result == CUDA_SUCCESS) [[likely]]
     return Error::success();
-  return Context.check(concat("launch '", Name, "'"), Result);
+  return makeLaunchError(Context, Name, Result);
 }
 
 } // namespace streamexecutor::detail
