@@ -36,6 +36,10 @@ if(NOT SE_EXECUTOR_ONLY)
     "llvm-19-dev (or another version from 16 to 22), or set LLVM_ROOT"
     HINTS ${LLVM_ROOT} PATHS ${se_llvm_prefixes} ENV CONDA_PREFIX
     PATH_SUFFIXES include VALIDATOR se_check_llvm_headers)
+  if(SE_WITH_CUDA)
+    se_optional_header(NVRTC nvrtc.h "arrays on CUDA"
+      "the CUDA toolkit's NVRTC headers" ${se_cuda_places})
+  endif()
 endif()
 
 if(SE_BUILD_TESTS OR SE_BUILD_EXAMPLES OR SE_BUILD_BENCHMARKS)

@@ -75,6 +75,22 @@ Folders findVendorFolders() {
   return Found;
 }
 
+/// `LD_LIBRARY_PATH`, the program's run path and the system's folders.
+Folders listLoaderFolders() {
+  void *Program = dlopen(nullptr, RTLD_LAZY);
+  Dl_serinfo Size = {};
+  if (dlinfo(Program, RTLD_DI_SERINFOSIZE, &Size) != 0)
+    return {};
+  std::vector<Dl_serinfo> Room(Size.dls_size / sizeof(Size) + 1, Size);
+  if (dlinfo(Program, RTLD_DI_SERINFO, Room.data()) != 0)
+    return {};
+  Folders Found;
+  const Dl_serpath *Entries = Room[0].dls_serpath;
+  for (unsigned I = 0; I < Size.dls_cnt; ++I)
+    Found.emplace_back(Entries[I].dls_name);
+  return Found;
+}
+
 /// Tries folders in turn, and remembers what happened for the error.
 class Search {
 public:
@@ -110,8 +126,10 @@ public:
 
 private:
   void *tryFile(const std::string &Place, const std::string &Name) {
-    const bool AskLoader = Place == LoaderPath;
-    const std::string File = AskLoader ? Name : concat(Place, "/", Name);
+    const bool IsPath = Name.find('/') != std::string::npos;
+    const bool AskLoader = Place == LoaderPath && !IsPath;
+    const std::string File =
+        AskLoader || IsPath ? Name : concat(Place, "/", Name);
     if (!AskLoader && access(File.c_str(), F_OK) != 0)
       return nullptr;
     if (void *Handle = dlopen(File.c_str(), RTLD_NOW | RTLD_LOCAL))
@@ -155,6 +173,17 @@ Expected<DynamicLibrary> DynamicLibrary::open(const LibraryRequest &Request) {
     logMessage(LogLevel::Warning, "using ", Path, " instead of ", Refusal);
   logMessage(LogLevel::Info, "loaded ", Request.DisplayName, " from ", Path);
   return DynamicLibrary(Handle, std::move(Path));
+}
+
+std::string DynamicLibrary::locate(const LibraryRequest &Request) {
+  for (auto List :
+       {getLibraryPathSetting, listLoaderFolders, findVendorFolders})
+    for (const std::string &Place : List())
+      for (const std::string &Name : Request.FileNames)
+        if (std::string File = concat(Place, "/", Name);
+            access(File.c_str(), F_OK) == 0)
+          return File;
+  return {};
 }
 
 void *DynamicLibrary::findSymbol(const char *Name) const {

@@ -14,7 +14,8 @@ namespace streamexecutor::detail {
 struct LibraryRequest {
   /// What users call it, such as "cuBLAS".
   std::string_view DisplayName;
-  /// Acceptable file names, the preferred one first.
+  /// Acceptable file names, the preferred one first. A path with a slash is
+  /// tried as it is.
   std::vector<std::string> FileNames;
   /// What to install, such as "the package ocl-icd-libopencl1".
   std::string_view Supplier;
@@ -27,6 +28,10 @@ public:
   /// environment and NVIDIA's pip wheels, in that order. The error is
   /// `kUnavailable` and names the library, its supplier and the places tried.
   static Expected<DynamicLibrary> open(const LibraryRequest &Request);
+
+  /// The first such file that exists, found without loading it. Empty if there
+  /// is none, or if only the loader's cache (`ldconfig`) knows of it.
+  static std::string locate(const LibraryRequest &Request);
 
   /// The file that was loaded.
   const std::string &getPath() const { return Path; }

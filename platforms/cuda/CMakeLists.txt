@@ -14,3 +14,6 @@ target_sources(streamexecutor PRIVATE
   CUDAPlatform.cpp
   CUDAStream.cpp)
 target_include_directories(streamexecutor SYSTEM PRIVATE ${SE_CUDA_INCLUDE_DIR})
+if(SE_WITH_NVRTC)
+  add_subdirectory(nvrtc)
+endif()

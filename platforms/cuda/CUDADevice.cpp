@@ -6,6 +6,7 @@
 #include "Support/Errors.h"
 #include "cuda/CUDAKernelLoader.h"
 #include "cuda/CUDAStream.h"
+#include "cuda/nvrtc/NVRTCCompiler.h"
 
 namespace streamexecutor::detail {
 
@@ -74,6 +75,16 @@ Error CUDADevice::describe() {
                Get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)));
   Description.HasManagedMemory = Get(CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY) != 0;
   MaxPitch = static_cast<std::size_t>(Get(CU_DEVICE_ATTRIBUTE_MAX_PITCH));
+#ifdef SE_WITH_NVRTC
+  Compiler = makeNVRTCCompiler(
+      {.ComputeCapability = Description.ComputeCapabilityMajor * 10 +
+                            Description.ComputeCapabilityMinor,
+       .DriverVersion = Context.getDriver().Version,
+       .ResidentThreads =
+           Description.ComputeUnitCount *
+           Get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)},
+      &Modules);
+#endif
   if (Get(CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING) == 0 && !Failure)
     return unsupported(Description.Name,
                        " lacks unified addressing, which StreamExecutor needs");

@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 
+#include "Executor/KernelCompiler.h"
 #include "cuda/CUDAContext.h"
 #include "cuda/CUDACopy.h"
 #include "cuda/CUDAEvent.h"
@@ -33,6 +34,7 @@ public:
   Expected<std::unique_ptr<PlatformKernel>>
   createKernel(const MultiKernelLoaderSpec &Spec,
                std::span<const KernelParameter> Signature) override;
+  KernelCompiler *getCompiler() override { return Compiler.get(); }
 
   Expected<PlatformMemory> allocate(MemoryKind Kind,
                                     std::size_t ByteCount) override;
@@ -60,6 +62,8 @@ private:
   CUDAHostRegistry &Registry;
   CUDAModuleCache Modules;
   DeviceDescription Description;
+  /// Null in a build without NVRTC's header.
+  std::unique_ptr<KernelCompiler> Compiler;
   std::size_t MaxPitch = 0;
   /// The driver's number for it; smaller numbers run sooner.
   int LowestPriority = 0;

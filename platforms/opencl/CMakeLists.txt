@@ -1,6 +1,7 @@
 target_sources(streamexecutor PRIVATE
   OpenCLAllocator.cpp
   OpenCLAPI.cpp
+  OpenCLCompiler.cpp
   OpenCLContext.cpp
   OpenCLDevice.cpp
   OpenCLDiscovery.cpp

@@ -49,6 +49,7 @@
   X(GetKernelWorkGroupInfo)                                                    \
   X(GetMemObjectInfo)                                                          \
   X(GetPlatformIDs)                                                            \
+  X(GetPlatformInfo)                                                           \
   X(GetProgramBuildInfo)                                                       \
   X(GetProgramInfo)                                                            \
   X(ReleaseCommandQueue)                                                       \

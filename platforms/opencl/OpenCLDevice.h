@@ -4,6 +4,7 @@
 #pragma once
 
 #include "opencl/OpenCLAllocator.h"
+#include "opencl/OpenCLCompiler.h"
 #include "streamexecutor/PlatformDevice.h"
 
 namespace streamexecutor::detail {
@@ -15,7 +16,8 @@ public:
   OpenCLDevice(std::unique_ptr<OpenCLContext> Opened,
                OpenCLOwner<cl_command_queue> AllocatorQueue)
       : Context(std::move(Opened)),
-        Allocator(*Context, std::move(AllocatorQueue)) {}
+        Allocator(*Context, std::move(AllocatorQueue)),
+        Compiler(makeOpenCLCompiler(*Context)) {}
 
   DeviceDescription getDescription() const override {
     return Context->getDescription();
@@ -29,6 +31,7 @@ public:
   Expected<std::unique_ptr<PlatformKernel>>
   createKernel(const MultiKernelLoaderSpec &Spec,
                std::span<const KernelParameter> Signature) override;
+  KernelCompiler *getCompiler() override { return Compiler.get(); }
   Expected<PlatformMemory> allocate(MemoryKind Kind,
                                     std::size_t ByteCount) override;
   void deallocate(MemoryKind Kind, const PlatformMemory &Memory) override;
@@ -41,6 +44,7 @@ public:
 private:
   std::unique_ptr<OpenCLContext> Context;
   OpenCLAllocator Allocator;
+  std::unique_ptr<KernelCompiler> Compiler;
 };
 
 } // namespace streamexecutor::detail
