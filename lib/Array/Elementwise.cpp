@@ -3,6 +3,7 @@
 #include "Array/Apply.h"
 #include "Array/Promotion.h"
 #include "Support/Errors.h"
+#include "streamexecutor/array/Operators.h"
 
 namespace streamexecutor {
 
@@ -112,37 +113,28 @@ Array clip(Array X, NoneTag /*Low*/, ArrayOrScalar High) {
 Array isclose(ArrayOrScalar A, ArrayOrScalar B, double RelativeTolerance,
               double AbsoluteTolerance, bool EqualNaN) {
   // Integers are compared as floats, so that their difference cannot wrap.
-  Array *Reference = ArrayAccess::getArray(B);
-  if (Reference && !isInexact(Reference->getDType()))
-    *Reference = astype(std::move(*Reference), DType::Float64);
-  Array IsSame;
-  Array IsNear;
-  if (Reference) {
-    IsSame = applyBinary("isclose", ScalarOp::Equal, A, B);
-    Array Bound =
-        add(AbsoluteTolerance, multiply(RelativeTolerance, abs(*Reference)));
-    IsNear = logicalAnd(lessEqual(abs(subtract(A, B)), std::move(Bound)),
-                        isfinite(*Reference));
-  } else {
-    auto [Real, Imaginary] = std::bit_cast<std::array<double, 2>>(
-        *toConstant(ArrayAccess::getScalar(B), DType::Complex128));
-    if (Imaginary == 0)
-      B = Real;
-    double Size = std::hypot(Real, Imaginary);
-    IsSame = equal(A, B);
-    IsNear = logicalAnd(lessEqual(abs(subtract(A, B)),
-                                  AbsoluteTolerance + RelativeTolerance * Size),
-                        std::isfinite(Size));
+  DType Type = promote(std::array{&A, &B});
+  Type = isInexact(Type) ? Type : DType::Float64;
+  for (auto [Own, Other] : {std::pair(&A, &B), std::pair(&B, &A)}) {
+    if (ArrayAccess::getArray(*Own))
+      continue;
+    const Array *Beside = ArrayAccess::getArray(*Other);
+    if (Beside && !Beside->isOK())
+      return *Beside;
+    *Own = makeConstant(
+        "isclose", {}, Type, *toConstant(ArrayAccess::getScalar(*Own), Type),
+        Beside ? std::optional(Beside->getDevice()) : std::nullopt);
   }
-  if (EqualNaN) {
-    auto IsNaN = [](ArrayOrScalar &X) -> ArrayOrScalar {
-      if (const Array *Elements = ArrayAccess::getArray(X))
-        return isnan(*Elements);
-      return std::isnan(getRealNumber(X).value_or(0));
-    };
-    IsSame = logicalOr(std::move(IsSame), logicalAnd(IsNaN(A), IsNaN(B)));
-  }
-  return logicalOr(std::move(IsSame), std::move(IsNear));
+  Array X = std::move(*ArrayAccess::getArray(A));
+  Array Y = std::move(*ArrayAccess::getArray(B));
+  if (!isInexact(Y.getDType()))
+    Y = astype(std::move(Y), DType::Float64);
+
+  Array IsSame = applyBinary("isclose", ScalarOp::Equal, X, Y);
+  if (EqualNaN)
+    IsSame = std::move(IsSame) | (isnan(X) & isnan(Y));
+  Array IsNear = abs(X - Y) <= AbsoluteTolerance + RelativeTolerance * abs(Y);
+  return std::move(IsSame) | (std::move(IsNear) & isfinite(Y));
 }
 
 } // namespace streamexecutor

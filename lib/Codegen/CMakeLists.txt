@@ -6,6 +6,7 @@ target_sources(streamexecutor PRIVATE
   Math/Arithmetic.cpp
   Math/ComplexArithmetic.cpp
   Math/ComplexFunctions.cpp
+  Math/Special.cpp
   Primitives.cpp
   Printers/CDialects.cpp
   Printers/CPrinter.cpp

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "Codegen/Math/Complex.h"
+#include "Codegen/Math/Special.h"
 
 namespace streamexecutor::detail {
 namespace {

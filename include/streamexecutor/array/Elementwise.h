@@ -148,9 +148,18 @@ Array atanh(Array X);
 /// @{
 Array erf(Array X);
 Array erfc(Array X);
+Array erfinv(Array X);
 Array gamma(Array X);
 /// `log(abs(gamma(X)))`.
 Array lgamma(Array X);
+Array digamma(Array X);
+/// Bessel functions of the first kind, of the second, and modified.
+Array j0(Array X);
+Array j1(Array X);
+Array y0(Array X);
+Array y1(Array X);
+Array i0(Array X);
+Array i1(Array X);
 /// @}
 
 } // namespace streamexecutor
