@@ -2,6 +2,7 @@ target_sources(streamexecutor PRIVATE
   CUDACallbackQueue.cpp
   CUDAContext.cpp
   CUDACopy.cpp
+  CUDADataTypes.cpp
   CUDADevice.cpp
   CUDADriver.cpp
   CUDAEvent.cpp

@@ -16,6 +16,7 @@
 #include <cuda.h>
 
 #include "streamexecutor/Device.h"
+#include "streamexecutor/platforms/cuda/CUDADataTypes.h"
 
 namespace streamexecutor {
 namespace detail {
