@@ -110,7 +110,7 @@ Error stretch(Layout &L, const Shape &Extents) {
 
 Expected<Shape> findCommonShape(std::string_view Operation,
                                 std::span<const Shape> Shapes) {
-  std::optional<Shape> Common = Shape();
+  std::optional<Shape> Common(std::in_place);
   for (const Shape &Extents : Shapes) {
     SE_TRY(withContext(Operation, checkShape(Extents, DType::Bool)));
     Common = detail::broadcastShapes(*Common, Extents);
