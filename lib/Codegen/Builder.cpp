@@ -208,7 +208,7 @@ Value Builder::pack(std::span<const Value> Lanes) {
 }
 
 Value Builder::extract(Value V, int First, int Count, int Step) {
-  if (V.getLanes() == 1 || Count == V.getLanes())
+  if (V.getLanes() == 1 || (Count == V.getLanes() && Step == 1))
     return V;
   const Instruction &Source = getInstruction(V);
   if (Source.Code == Opcode::Pack && Source.Operands.size() == 1)

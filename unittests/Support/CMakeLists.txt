@@ -7,7 +7,8 @@ target_link_libraries(se_dependent_probe PRIVATE
 set_target_properties(se_dependent_probe PROPERTIES SKIP_BUILD_RPATH ON)
 
 se_add_test(SupportTests
-  SOURCES DynamicLibraryTest.cpp FilesTest.cpp LogTest.cpp SettingsTest.cpp
+  SOURCES DiskCacheTest.cpp DynamicLibraryTest.cpp FilesTest.cpp LogTest.cpp
+    SettingsTest.cpp
   DATA se_probe se_dependent_probe)
 target_compile_definitions(SupportTests PRIVATE
   PROBE="$<TARGET_FILE:se_probe>"

@@ -51,6 +51,26 @@ TEST_F(LibrarySearch, LooksInEachKindOfPlace) {
   }
 }
 
+TEST_F(LibrarySearch, LocatesAFileWithoutLoadingIt) {
+  EXPECT_EQ(DynamicLibrary::locate(Request), "");
+  set("CUDA_HOME", place("cuda"));
+  std::string InToolkit = write("cuda/lib64/libgizmo.so.2", "not a library");
+  EXPECT_TRUE(
+      std::filesystem::equivalent(DynamicLibrary::locate(Request), InToolkit));
+  set("SE_LIBRARY_PATH", place("own"));
+  std::string Own = write("own/libgizmo.so.1", "nor is this");
+  EXPECT_EQ(DynamicLibrary::locate(Request), Own);
+
+  Request.FileNames = {"libm.so.6"};
+  EXPECT_THAT(DynamicLibrary::locate(Request), testing::EndsWith("/libm.so.6"));
+}
+
+TEST_F(LibrarySearch, TriesAPathAsItIs) {
+  std::string Path = install("anywhere");
+  Request.FileNames = {place("missing/libgizmo.so.2"), Path};
+  expectToFind(Path);
+}
+
 TEST_F(LibrarySearch, AsksTheLoaderAfterTheSettingAndBeforeToolkits) {
   Request.FileNames = {"libm.so.6"};
   set("CUDA_HOME", place("cuda/"));

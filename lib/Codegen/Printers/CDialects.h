@@ -22,6 +22,9 @@ struct CDialect {
   std::string_view Global;
   std::string_view Shared;
   std::string_view Restrict;
+  /// Whether the compiler assumes that elements of different types never
+  /// overlap.
+  bool HasStrictAliasing;
 
   std::string_view GroupId;
   std::string_view LocalId;

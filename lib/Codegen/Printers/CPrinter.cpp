@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <cmath>
+#include <set>
 #include <vector>
 
 #include "Codegen/Dump.h"
@@ -80,6 +81,7 @@ private:
       Text += concat(Spell.Float64Preamble, "typedef double f64;\n");
     Text +=
         concat("typedef struct { u64 w[", Kernel.WordCount, "]; } Words;\n");
+    Text += absl::StrJoin(AliasingTypes, "");
     for (auto [Name, Definition] :
          {std::pair("se_half_to_float(", Spell.HalfToFloat),
           std::pair("se_float_to_half(", Spell.FloatToHalf),
@@ -92,6 +94,15 @@ private:
 
   std::string printPointer(const Memory &Array, std::string_view To) const {
     return concat(Spell.Global, Array.IsReadOnly ? "const " : "", To, " *");
+  }
+
+  /// The type through which to reach elements of type `Name`.
+  std::string getAccessType(const Memory &Array, std::string_view Name) {
+    if (!Array.MayAlias || !Spell.HasStrictAliasing)
+      return std::string(Name);
+    AliasingTypes.insert(concat(
+        "typedef ", Name, " __attribute__((may_alias)) any_", Name, ";\n"));
+    return concat("any_", Name);
   }
 
   std::string printSignature() const {
@@ -113,7 +124,8 @@ private:
              Array.SharedCount, "];");
         continue;
       }
-      std::string Pointer = printPointer(Array, getName(Array.Element));
+      std::string Pointer =
+          printPointer(Array, getAccessType(Array, getName(Array.Element)));
       line(Pointer, "m", I, " = (", Pointer, ")(p", I, " + (i64)words.w[",
            Array.OffsetWord, "]);");
     }
@@ -286,11 +298,12 @@ private:
   }
 
   /// What a load or a store reaches, as a value of type `As`.
-  std::string printPlace(const Instruction &I, Type As) const {
+  std::string printPlace(const Instruction &I, Type As) {
     if (As.Lanes == 1)
       return concat("m", I.Immediate, "[", get(I, 0), "]");
+    const Memory &Array = Kernel.Memories[I.Immediate];
     return concat(
-        "*(", printPointer(Kernel.Memories[I.Immediate], printVectorType(As)),
+        "*(", printPointer(Array, getAccessType(Array, printVectorType(As))),
         ")(m", I.Immediate, " + ", get(I, 0), ")");
   }
 
@@ -337,6 +350,7 @@ private:
   ValueId Current = 0;
   std::size_t Depth = 1;
   std::string Body;
+  std::set<std::string> AliasingTypes;
 };
 
 } // namespace
