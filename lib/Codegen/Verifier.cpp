@@ -72,7 +72,9 @@ public:
     for (ValueId Id = 0; Id < Kernel.Body.size(); ++Id) {
       const Instruction &I = Kernel.Body[Id];
       Fault Found = checkOperands(I);
-      if (Found || (Found = checkTypes(I)))
+      if (!Found)
+        Found = checkTypes(I);
+      if (Found)
         return concat("in `", dump(I, Id), "`, ", Found);
       enter(I, Id);
     }

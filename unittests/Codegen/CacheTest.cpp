@@ -46,16 +46,20 @@ TEST_P(Client, RunsAKernel) {
 class Cache : public Sandbox {
 protected:
   void SetUp() override {
+    const char *Libraries = std::getenv("SE_LIBRARY_PATH");
+    const std::string Kept = Libraries ? Libraries : "";
     Sandbox::SetUp();
+    set("SE_LIBRARY_PATH", Kept);
     set("SE_CACHE_DIR", place("cache"));
+    if (listSlotsWithCompilers().empty())
+      GTEST_SKIP() << "no device has a compiler";
   }
 
   static std::vector<std::string> listSlotsWithCompilers() {
     std::vector<std::string> Names;
     for (const DeviceSlot &Slot : getDeviceSlots())
       if (Slot.Index &&
-          getPlatformDevice(getDevice(Slot.PlatformName, *Slot.Index))
-              .getCompiler())
+          !checkCompiler(getDevice(Slot.PlatformName, *Slot.Index)))
         Names.push_back(testing::PrintToString(Slot));
     return Names;
   }
@@ -126,6 +130,11 @@ public:
 
 class HostCache : public Cache {
 protected:
+  void SetUp() override {
+    requireCompiler("host");
+    Cache::SetUp();
+  }
+
   std::uint64_t run() { return runKernel(Compiler.Host, Compiler); }
 
   std::vector<fs::path> listEntries() const {

@@ -63,6 +63,11 @@ void probeRounding(Probe &P) {
 }
 
 #ifdef SE_WITH_LLVM
+class LLVM : public testing::Test {
+protected:
+  void SetUp() override { requireCompiler("host"); }
+};
+
 void checkOnHost(void (*Build)(Probe &), HostFeatures Features) {
   auto Compiler = makeLLVMCompiler(Features);
   Probe P(Compiler->getTarget());
@@ -70,13 +75,13 @@ void checkOnHost(void (*Build)(Probe &), HostFeatures Features) {
   P.run(getDevice("host"), *Compiler);
 }
 
-TEST(LLVM, NeedsNoExtensionOfTheProcessor) {
+TEST_F(LLVM, NeedsNoExtensionOfTheProcessor) {
   for (auto *Build :
        {probeExactOperations, probeLibraryFunctions, probeShortFloats})
     checkOnHost(Build, HostFeatures::Baseline);
 }
 
-TEST(LLVM, IgnoresTheProgramsRoundingMode) {
+TEST_F(LLVM, IgnoresTheProgramsRoundingMode) {
   auto Run = [] {
     std::fesetround(FE_UPWARD);
     checkOnHost(probeRounding, HostFeatures::Native);
@@ -96,7 +101,7 @@ std::size_t countGeneratedBytes() {
   return Total;
 }
 
-TEST(LLVM, DroppingAKernelFreesItsCode) {
+TEST_F(LLVM, DroppingAKernelFreesItsCode) {
   auto Compiler = makeLLVMCompiler(HostFeatures::Native);
   Probe P(Compiler->getTarget());
   probeRounding(P);

@@ -107,10 +107,23 @@ void Probe::run(const Device &On, KernelCompiler &Compiler) {
   }
 }
 
+Error checkCompiler(const Device &On) {
+  KernelCompiler *Compiler = getPlatformDevice(On).getCompiler();
+  return Compiler ? Compiler->getIdentity().takeError()
+                  : make_error("this build leaves out the device's compiler");
+}
+
+bool requireCompiler(std::string_view PlatformName, std::size_t Index) {
+  Error Failure = checkCompiler(getDevice(PlatformName, Index));
+  if (Failure)
+    skipUnlessRequired(PlatformName, Failure.getMessage());
+  return !Failure;
+}
+
 void CompilerTest::SetUp() {
   DeviceTest::SetUp();
-  if (hasDevice() && !getPlatformDevice(device()).getCompiler())
-    GTEST_SKIP() << "this build leaves out the device's compiler";
+  if (hasDevice())
+    requireCompiler(GetParam().PlatformName, GetParam().Index.value_or(0));
 }
 
 KernelCompiler &CompilerTest::compiler() const {

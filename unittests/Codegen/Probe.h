@@ -65,7 +65,13 @@ private:
   MemoryId Results;
 };
 
-/// A fixture whose tests skip a device that this build cannot compile for.
+/// Fails if the device's compiler is left out of the build or not installed.
+Error checkCompiler(const Device &On);
+
+/// If that fails, calls skipUnlessRequired and gives false.
+bool requireCompiler(std::string_view PlatformName, std::size_t Index = 0);
+
+/// A fixture whose tests need the device's compiler.
 class CompilerTest : public DeviceTest {
 protected:
   void SetUp() override;

@@ -27,7 +27,7 @@ function(se_add_project_test name what)
   set(environment BUILD_DIR=${PROJECT_BINARY_DIR} CMAKE=${CMAKE_COMMAND}
     CPACK=${CMAKE_CPACK_COMMAND} CXX=${CMAKE_CXX_COMPILER} CCACHE=${SE_CCACHE}
     "CMAKE_GENERATOR=${CMAKE_GENERATOR}" absl_DIR=${absl_DIR}
-    LLVM_CONFIG=${SE_LLVM_CONFIG})
+    LLVM_CONFIG=${SE_LLVM_CONFIG} SE_CACHE_DIR=${PROJECT_BINARY_DIR}/cache)
   set_tests_properties(${name} PROPERTIES
     LABELS project ENVIRONMENT "${environment}" TIMEOUT 1800)
 endfunction()

@@ -13,7 +13,8 @@ static Error loadBuiltins(const std::string &Path, int Major, int Minor,
                           std::string_view Supplier) {
   std::string Name = concat("libnvrtc-builtins.so.", Major, ".", Minor);
   std::string Beside = Path.substr(0, Path.rfind('/') + 1) + Name;
-  return DynamicLibrary::open({"NVRTC's builtins", {Beside, Name}, Supplier})
+  return DynamicLibrary::open(
+             {"NVRTC's library of builtins", {Beside, Name}, Supplier})
       .takeError();
 }
 

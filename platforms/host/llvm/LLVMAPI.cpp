@@ -36,8 +36,7 @@ std::vector<std::string> listFileNames() {
 Expected<const LLVMAPI *> load() {
   SE_TRY_ASSIGN(
       DynamicLibrary Library,
-      DynamicLibrary::open({"LLVM, which runs arrays on the CPU,",
-                            listFileNames(), "the package libllvm19"}));
+      DynamicLibrary::open({"LLVM", listFileNames(), "the package libllvm19"}));
   auto API = std::make_unique<LLVMAPI>();
 #define SE_BIND(Name) SE_TRY(Library.bind("LLVM" #Name, API->Name));
   SE_LLVM_FUNCTIONS(SE_BIND)
