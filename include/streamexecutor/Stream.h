@@ -44,6 +44,9 @@ public:
     std::array<detail::LaunchArgument, sizeof...(Params)> Packed = {
         detail::ParameterTraits<std::remove_cvref_t<Params>>::pack(
             Arguments)...};
+    for (std::size_t I = 0; I != Packed.size(); ++I)
+      if (Packed[I].Bind)
+        bind(Packed[I], I);
     // Bytes, because clearing the arguments would be a large part of a launch.
     alignas(KernelArgument)
         std::array<std::byte, sizeof...(Params) * sizeof(KernelArgument)>
@@ -67,9 +70,19 @@ public:
   template <typename T = void, typename Memory, typename Host,
             typename... Amount>
   Stream &thenCopyD2H(const Memory &Src, Host &&Dst, const Amount &...Count) {
-    return copy(detail::makeCopy<T>("thenCopyD2H", detail::onDevice(Src),
-                                    detail::onHost<sizeof...(Count)>(Dst),
-                                    Count...));
+    if constexpr (detail::IsForeignMemory<Memory>) {
+      using Element = std::remove_cvref_t<decltype(Dst[0])>;
+      if (!isAccepting())
+        return *this;
+      auto Read =
+          detail::ForeignMemory<Memory>::template read<Element>(Src, *this);
+      return Read ? thenCopyD2H<T>(*Read, Dst, Count...)
+                  : fail("thenCopyD2H", Read.takeError());
+    } else {
+      return copy(detail::makeCopy<T>("thenCopyD2H", detail::onDevice(Src),
+                                      detail::onHost<sizeof...(Count)>(Dst),
+                                      Count...));
+    }
   }
   /// The sides may overlap. One side may be on any other device: the host then
   /// waits for the work enqueued on that side and, unless the devices are
@@ -127,6 +140,9 @@ private:
   Stream(detail::DeviceState *Owner, std::shared_ptr<detail::StreamState> State)
       : Owner(Owner), State(std::move(State)) {}
 
+  bool isAccepting() const;
+  Stream &fail(std::string_view Operation, const Error &Failure);
+  void bind(detail::LaunchArgument &Argument, std::size_t Index);
   Stream &launch(const BlockDimensions &Block, const GridDimensions &Grid,
                  const KernelBase &K, const detail::LaunchArgument *Arguments,
                  KernelArgument *Resolved);

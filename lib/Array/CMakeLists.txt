@@ -1,9 +1,18 @@
 target_sources(streamexecutor PRIVATE
   Apply.cpp
+  Budgets.cpp
   Checks.cpp
+  Context.cpp
   Creation.cpp
   Decimal.cpp
   Elementwise.cpp
+  Evaluation.cpp
+  Evaluator.cpp
+  Exchange.cpp
+  Fusion.cpp
+  FusionPolicy.cpp
+  Graph.cpp
+  Handles.cpp
   Indexing.cpp
   Layout.cpp
   Operators.cpp
@@ -12,4 +21,6 @@ target_sources(streamexecutor PRIVATE
   Reductions.cpp
   Sequences.cpp
   Views.cpp
+  Walks.cpp
+  Write.cpp
 )

@@ -1,8 +1,14 @@
 target_sources(streamexecutor PRIVATE
+  Algorithms.cpp
   Builder.cpp
+  ColumnSums.cpp
   Compilation.cpp
+  CustomReducer.cpp
   Dump.cpp
   Element.cpp
+  KernelCache.cpp
+  LoopNest.cpp
+  Map.cpp
   Math/Arithmetic.cpp
   Math/ComplexArithmetic.cpp
   Math/ComplexFunctions.cpp
@@ -13,7 +19,14 @@ target_sources(streamexecutor PRIVATE
   Printers/LLVMArithmetic.cpp
   Printers/LLVMPrinter.cpp
   Printers/LLVMWriter.cpp
+  Reduce.cpp
+  ReduceScheduler.cpp
   Reducers.cpp
+  Region.cpp
+  RegionEmitter.cpp
+  RowPass.cpp
   ScalarOps.cpp
+  Scheduler.cpp
+  Transpose.cpp
   Verifier.cpp
 )

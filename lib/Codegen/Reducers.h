@@ -49,19 +49,24 @@ using ReduceState = absl::InlinedVector<ir::Value, 3>;
 inline constexpr int MaxReduceStateParts = 3;
 
 /// `combine` is associative up to rounding, and `getIdentity` is neutral on
-/// either side of it. Built-in reducers are also commutative, to the bit apart
-/// from the signs of zeros and the payloads of NaN, so that threads which
-/// combine the same states in mirrored order agree.
-class Reducer {
+/// either side of it.
+class Monoid {
 public:
-  virtual ~Reducer() = default;
+  virtual ~Monoid() = default;
 
   /// One lane of each part. Fixes the parts' types.
   virtual ReduceState getIdentity(ir::Builder &B) const = 0;
-  /// The state of one element. `Position` exists if the operation needs it.
-  virtual ReduceState lift(const Element &Input, ir::Value Position) const = 0;
   virtual ReduceState combine(const ReduceState &Left,
                               const ReduceState &Right) const = 0;
+};
+
+/// Built-in reducers are also commutative, to the bit apart from the signs of
+/// zeros and the payloads of NaN, so that threads which combine the same states
+/// in mirrored order agree.
+class Reducer : public Monoid {
+public:
+  /// The state of one element. `Position` exists if the operation needs it.
+  virtual ReduceState lift(const Element &Input, ir::Value Position) const = 0;
   /// The state covers at least one element.
   virtual Element finish(const ReduceState &State) const = 0;
 };

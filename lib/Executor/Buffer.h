@@ -32,6 +32,10 @@ public:
   bool isHost() const { return IsHost; }
   /// The address of memory that is as cheap for the host as its own, or null.
   std::byte *getDirectPointer() const;
+  BufferRef share() {
+    References.fetch_add(1, std::memory_order_relaxed);
+    return BufferRef(this);
+  }
   /// Whether nothing else refers to this buffer.
   bool isUnique() const {
     return References.load(std::memory_order_acquire) == 1;

@@ -152,8 +152,8 @@ Error Device::blockHostUntilDone() const {
 DeviceStatistics Device::getStatistics() const {
   MemoryPool::Usage Bytes =
       isForked() ? MemoryPool::Usage{} : State->getDevicePool().getUsage();
-  return {State->KernelLaunches, State->KernelCompilations, Bytes.InUse,
-          Bytes.PeakInUse, Bytes.Reserved};
+  return {isForked() ? 0 : State->countLaunches(), State->KernelCompilations,
+          Bytes.InUse, Bytes.PeakInUse, Bytes.Reserved};
 }
 
 void Device::resetPeakBytesInUse() const {

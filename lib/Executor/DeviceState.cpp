@@ -36,7 +36,19 @@ DeviceState::addStream(std::unique_ptr<PlatformStream> Queue) {
 
 void DeviceState::forgetClosedStreams() {
   std::lock_guard Lock(Mutex);
-  std::erase_if(Streams, [](const auto &Stream) { return Stream->isClosed(); });
+  std::erase_if(Streams, [&](const std::shared_ptr<StreamState> &Stream) {
+    bool IsClosed = Stream->isClosed();
+    LaunchesOfClosedStreams += IsClosed ? Stream->getLaunchCount() : 0;
+    return IsClosed;
+  });
+}
+
+std::uint64_t DeviceState::countLaunches() {
+  std::lock_guard Lock(Mutex);
+  std::uint64_t Count = LaunchesOfClosedStreams;
+  for (const std::shared_ptr<StreamState> &Stream : Streams)
+    Count += Stream->getLaunchCount();
+  return Count;
 }
 
 StreamUses DeviceState::getAllWork() {

@@ -55,7 +55,7 @@ public:
   /// Runs `Work` on a stream of the library's own, and waits for it.
   Error runAndWait(absl::FunctionRef<Error(StreamState &)> Work);
 
-  std::atomic<std::uint64_t> KernelLaunches{0};
+  std::uint64_t countLaunches();
   std::atomic<std::uint64_t> KernelCompilations{0};
 
 private:
@@ -69,6 +69,7 @@ private:
 
   std::mutex Mutex;
   std::vector<std::shared_ptr<StreamState>> Streams;
+  std::uint64_t LaunchesOfClosedStreams = 0;
   std::vector<std::shared_ptr<StreamState>> IdleOwnStreams;
 };
 

@@ -137,7 +137,7 @@ Error KernelState::launch(StreamState &Stream, const BlockDimensions &Block,
         Arguments[I].Range.Memory->getUses().note(
             Stream, At,
             Parameters[I].IsReadOnly ? AccessKind::Read : AccessKind::Write);
-    Owner.KernelLaunches.fetch_add(1, std::memory_order_relaxed);
+    Stream.countLaunch();
     return Error::success();
   });
 }

@@ -106,6 +106,22 @@ Stream &Stream::operator=(Stream &&Other) noexcept {
 
 Device Stream::getDevice() const { return Access::makeDevice(*Owner); }
 
+bool Stream::isAccepting() const { return acceptsWork(State.get()); }
+
+Stream &Stream::fail(std::string_view Operation, const Error &Failure) {
+  report(*State, Operation, Failure);
+  return *this;
+}
+
+void Stream::bind(LaunchArgument &Argument, std::size_t Index) {
+  if (!isAccepting())
+    return;
+  if (Expected<MemoryRange> Range = Argument.Bind(Argument.Value, *this))
+    Argument.Range = *Range;
+  else
+    fail(concat("thenLaunch: argument ", Index + 1), Range.takeError());
+}
+
 Stream &Stream::launch(const BlockDimensions &Block, const GridDimensions &Grid,
                        const KernelBase &K, const LaunchArgument *Arguments,
                        KernelArgument *Resolved) {

@@ -57,6 +57,13 @@ public:
   /// A position after all work so far, that enqueued natively included, and
   /// before any later command that could block for ever.
   Position getEnd();
+  /// Under the enqueue lock, which makes an atomic addition needless.
+  void countLaunch() {
+    Launches.store(getLaunchCount() + 1, std::memory_order_relaxed);
+  }
+  std::uint64_t getLaunchCount() const {
+    return Launches.load(std::memory_order_relaxed);
+  }
   /// What is known already; asks no device.
   bool hasReached(Position At) const {
     return Completed.load(std::memory_order_acquire) >= At;
@@ -116,6 +123,7 @@ private:
   std::atomic<Position> Completed{0};
   /// The latest result of getEnd, which a checkpoint has to cover.
   std::atomic<Position> Promised{0};
+  std::atomic<std::uint64_t> Launches{0};
   std::atomic<bool> Failed{false};
 
   /// May be held while a driver waits for room in its queue, so nothing that a

@@ -77,7 +77,7 @@ void UseTracker::setFirst(Entry First) {
   FirstStream.store(FirstOwner.get(), std::memory_order_release);
 }
 
-void UseTracker::swap(UseTracker &Other) {
+void UseTracker::swap(UseTracker &Other) noexcept {
   Entry Mine = takeFirst();
   setFirst(Other.takeFirst());
   Other.setFirst(std::move(Mine));

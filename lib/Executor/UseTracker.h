@@ -59,7 +59,7 @@ public:
   StreamUses getPending(AccessKind Next = AccessKind::Write) const;
 
   /// Nobody else may be using either tracker.
-  void swap(UseTracker &Other);
+  void swap(UseTracker &Other) noexcept;
   /// Forgets finished uses. Nobody else may be using the tracker.
   void compact();
 

@@ -180,6 +180,30 @@ inline IndexedArray Array::operator()(std::span<const Index> Indices) const {
   return index(*this, Indices);
 }
 
+namespace detail {
+
+Expected<MemoryRange> bindArray(const Array &A, Stream &S, DType Type,
+                                bool IsWritten);
+Expected<MemoryHandle> readArray(const Array &A, Stream &S, DType Type);
+
+/// Lets Stream::thenLaunch and Stream::thenCopyD2H take an array.
+template <std::derived_from<Array> Source> struct ForeignMemory<Source> {
+  template <typename T>
+  static Expected<MemoryRange> bind(const void *A, Stream &S) {
+    return bindArray(*static_cast<const Source *>(A), S,
+                     getDType<std::remove_const_t<T>>(), !std::is_const_v<T>);
+  }
+  template <typename T>
+  static Expected<GlobalDeviceMemory<T>> read(const Array &A, Stream &S) {
+    Expected<MemoryHandle> Elements = readArray(A, S, getDType<T>());
+    if (!Elements)
+      return Elements.takeError();
+    return makeDeviceMemory<T>(std::move(*Elements));
+  }
+};
+
+} // namespace detail
+
 /// Evaluates, and prints as NumPy's `str` does, or prints the error.
 std::ostream &operator<<(std::ostream &Out, const Array &A);
 

@@ -8,7 +8,12 @@
 #include <type_traits>
 
 #include "streamexecutor/DeviceMemory.h"
+#include "streamexecutor/Error.h"
 #include "streamexecutor/KernelSignature.h"
+
+namespace streamexecutor {
+class Stream;
+} // namespace streamexecutor
 
 namespace streamexecutor::detail {
 
@@ -42,11 +47,24 @@ constexpr KernelParameter describe(KernelParameter::Passing Kind) {
           std::is_const_v<T>};
 }
 
+/// Lets a type of a higher layer stand for device memory. A specialisation has
+/// `bind<T>`, a Binder for a parameter of element type T, and `read<T>`, which
+/// gives the elements as T, ready to be copied on a stream.
+template <typename Source> struct ForeignMemory;
+
+template <typename Source>
+concept IsForeignMemory = requires { sizeof(ForeignMemory<Source>); };
+
+/// Makes an object ready for a launch on the stream, and gives its memory.
+using Binder = Expected<MemoryRange> (*)(const void *, Stream &);
+
 /// An argument on its way to the platform.
 struct LaunchArgument {
   const void *Value = nullptr;
   /// For shared memory, `Range.Bounds.Count` alone is set.
   MemoryRange Range;
+  /// If set, it turns `Value` into `Range`.
+  Binder Bind = nullptr;
 };
 
 /// What a `GlobalDeviceMemory<T>` parameter accepts.
@@ -59,6 +77,9 @@ template <typename T> struct MemoryArgument : LaunchArgument {
     requires std::is_convertible_v<U (*)[], T (*)[]>
   MemoryArgument(const GlobalDeviceMemorySlice<U> &Memory)
       : LaunchArgument{nullptr, getRange(Memory)} {}
+  template <IsForeignMemory Source>
+  MemoryArgument(const Source &Memory)
+      : LaunchArgument{&Memory, {}, ForeignMemory<Source>::template bind<T>} {}
 };
 
 template <typename T> struct ParameterTraits {

@@ -1,0 +1,215 @@
+#include "Array/Graph.h"
+
+#include "Array/Budgets.h"
+#include "Array/Context.h"
+#include "Array/Handles.h"
+
+namespace streamexecutor::detail {
+namespace {
+
+using Kind = Node::Kind;
+
+Array makeLeaf(std::string_view Operation, Kind What, const Shape &Extents,
+               DType Type, const std::optional<Device> &On) {
+  if (Error E = checkShape(Extents, Type))
+    return makeFailed(Operation, E);
+  Expected<ArrayContext *> Context = ArrayContext::find(On);
+  if (!Context)
+    return makeFailed(Operation, Context.takeError());
+  return adopt(new Node(What, *Context, Extents, Type));
+}
+
+Array finish(GraphLock &Graph, Node *Made) {
+  Graph.Context.addPending(*Made);
+  enforceBudgets(Graph, *Made);
+  return adopt(Made);
+}
+
+/// Points `Common` to the operands' shape if they all have the same, and else
+/// to `Storage`; leaves it null if all are constants.
+Error findResultShape(std::span<Input> Inputs, const Shape *&Common,
+                      Shape &Storage) {
+  for (const Input &Each : Inputs) {
+    if (Each.IsConstant)
+      continue;
+    const Shape &Own = peekShape(Each.Value);
+    if (Common && *Common != Own) {
+      std::optional<Shape> Joint = broadcastShapes(*Common, Own);
+      if (!Joint)
+        return invalidArgument("shapes ", format(*Common), " and ", format(Own),
+                               " cannot be broadcast together");
+      Storage = std::move(*Joint);
+      Common = &Storage;
+    }
+    Common = Common ? Common : &Own;
+  }
+  return Error::success();
+}
+
+struct ReductionPlan {
+  Shape Result;
+  /// The source with its kept axes first.
+  Layout Source;
+  std::uint8_t KeptRank = 0;
+};
+
+ReductionPlan planReduction(const Array &Source, AxisMask Axes, bool KeepDims) {
+  Layout Own = getLayout(Source);
+  ReductionPlan Plan{{}, {{}, {}, Own.Offset, Own.Type}};
+  for (bool IsReduced : {false, true}) {
+    Plan.KeptRank = Plan.Source.Extents.size();
+    for (std::size_t Axis = 0; Axis < Own.Extents.size(); ++Axis) {
+      if ((Axes >> Axis & 1) == IsReduced) {
+        Plan.Source.Extents.push_back(Own.Extents[Axis]);
+        Plan.Source.Steps.push_back(Own.Steps[Axis]);
+      }
+    }
+  }
+  for (std::size_t Axis = 0; Axis < Own.Extents.size(); ++Axis)
+    if (KeepDims || !(Axes >> Axis & 1))
+      Plan.Result.push_back(Axes >> Axis & 1 ? 1 : Own.Extents[Axis]);
+  return Plan;
+}
+
+/// `Body` is absent unless the operation is the user's.
+Array addReduction(std::string_view Operation, ReduceOp Op, Input Source,
+                   DType Result, AxisMask Axes, bool KeepDims,
+                   std::optional<Array> Body,
+                   const std::optional<ConstantBits> &Start) {
+  if (Error E = checkOperand(Source.Value))
+    return makeFailed(E);
+  Node &Base = *ArrayAccess::getBase(Source.Value);
+  if (Base.IsTraced)
+    return makeFailed(
+        Operation, invalidArgument("a reduction's operation may only apply "
+                                   "elementwise functions to its arguments"));
+  ReductionPlan Plan = planReduction(Source.Value, Axes, KeepDims);
+  if (Error E = checkShape(Plan.Result, Result))
+    return makeFailed(Operation, E);
+  auto *Made = new Node(Kind::Reduce, Base.Context, Plan.Result, Result);
+  Made->Op = static_cast<std::uint8_t>(Op);
+  Made->KeptRank = Plan.KeptRank;
+  GraphLock Graph(*Base.Context);
+  Edge *Next = Made->Edges.data();
+  Next->Type = Source.Type;
+  Graph.Context.attach(*Next++, std::move(Source.Value),
+                       SharedLayout::create(std::move(Plan.Source)));
+  if (Body) {
+    Next->Type = Result;
+    Graph.Context.attach(*Next++, std::move(*Body), nullptr);
+  }
+  if (Start)
+    *Next++ = {nullptr, nullptr, Result, *Start};
+  Made->OperandCount = Next - Made->Edges.data();
+  return finish(Graph, Made);
+}
+
+} // namespace
+
+Array makeConstant(std::string_view Operation, const Shape &Extents, DType Type,
+                   const ConstantBits &Bits, std::optional<Device> On) {
+  Array Made = makeLeaf(Operation, Kind::Constant, Extents, Type, On);
+  ArrayAccess::getBase(Made)->Edges[0].Bits = Bits;
+  return Made;
+}
+
+Array makeUninitialized(std::string_view Operation, const Shape &Extents,
+                        DType Type, std::optional<Device> On) {
+  return makeLeaf(Operation, Kind::Uninitialized, Extents, Type, On);
+}
+
+Array makePositions(std::string_view Operation, const Shape &Extents,
+                    std::optional<Device> On) {
+  return makeLeaf(Operation, Kind::Positions, Extents, DType::Int64, On);
+}
+
+Array makeApply(std::string_view Operation, ScalarOp Op, DType Result,
+                std::span<Input> Inputs) {
+  ArrayContext *Context = nullptr;
+  for (const Input &Each : Inputs) {
+    if (Each.IsConstant)
+      continue;
+    if (Error E = checkOperand(Each.Value))
+      return makeFailed(E);
+    ArrayContext *Own = ArrayAccess::getBase(Each.Value)->Context;
+    if (Context && Context != Own)
+      return makeFailed(Operation,
+                        makeMixedDevicesError(Context->Owner, Own->Owner));
+    Context = Own;
+  }
+  Shape Joint;
+  const Shape *Common = nullptr;
+  if (Error E = findResultShape(Inputs, Common, Joint))
+    return makeFailed(Operation, E);
+  if (Error E = checkShape(Common ? *Common : Joint, Result))
+    return makeFailed(Operation, E);
+  if (!Context) {
+    Expected<ArrayContext *> Current = ArrayContext::find();
+    if (!Current)
+      return makeFailed(Operation, Current.takeError());
+    Context = *Current;
+  }
+
+  auto *Made = new Node(Kind::Apply, Context, Common ? *Common : Joint, Result);
+  Made->Op = static_cast<std::uint8_t>(Op);
+  GraphLock Graph(*Context);
+  for (Input &Each : Inputs) {
+    Edge &Operand = Made->Edges[Made->OperandCount++];
+    Operand.Type = Each.Type;
+    Operand.Bits = Each.Bits;
+    if (Each.IsConstant)
+      continue;
+    const SharedLayout *Stretched =
+        Common == &Joint && peekShape(Each.Value) != Joint
+            ? SharedLayout::create(*getLayout(Each.Value).broadcastTo(Joint))
+            : nullptr;
+    Context->attach(Operand, std::move(Each.Value), Stretched);
+  }
+  return finish(Graph, Made);
+}
+
+Array makeCopy(std::string_view Operation, Array Source, DType Type) {
+  DType Own = Source.getDType();
+  Input Only = Input::of(std::move(Source), Own);
+  return makeApply(Operation, ScalarOp::Cast, Type, {&Only, 1});
+}
+
+Array makeReduction(std::string_view Operation, ReduceOp Op, Input Source,
+                    DType Result, AxisMask Axes, bool KeepDims) {
+  return addReduction(Operation, Op, std::move(Source), Result, Axes, KeepDims,
+                      std::nullopt, std::nullopt);
+}
+
+Array makeCustomReduction(std::string_view Operation,
+                          absl::FunctionRef<Array(Array, Array)> Combine,
+                          Input Source,
+                          const std::optional<ConstantBits> &Start,
+                          AxisMask Axes, bool KeepDims) {
+  if (Error E = checkOperand(Source.Value))
+    return makeFailed(E);
+  ArrayContext *Context = ArrayAccess::getBase(Source.Value)->Context;
+  DType Type = Source.Type;
+  auto MakeParameter = [&](std::uint8_t Side) {
+    auto *Made = new Node(Kind::Parameter, Context, {}, Type);
+    Made->Op = Side;
+    Made->IsTraced = true;
+    return adopt(Made);
+  };
+  Array Body = Combine(MakeParameter(0), MakeParameter(1));
+  if (Error E = checkOperand(Body))
+    return makeFailed(Operation, E);
+  if (ArrayContext *Own = ArrayAccess::getBase(Body)->Context; Own != Context)
+    return makeFailed(Operation,
+                      makeMixedDevicesError(Context->Owner, Own->Owner));
+  if (Body.getRank() != 0 || Body.getDType() != Type)
+    return makeFailed(
+        Operation,
+        invalidArgument(
+            "the operation must give an array of shape () and type ",
+            getName(Type), ", like its arguments, but it gave ",
+            format(Body.getShape()), " and ", getName(Body.getDType())));
+  return addReduction(Operation, ReduceOp::Custom, std::move(Source), Type,
+                      Axes, KeepDims, std::move(Body), Start);
+}
+
+} // namespace streamexecutor::detail

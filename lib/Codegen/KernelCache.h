@@ -1,0 +1,53 @@
+/// \file
+/// A device's loaded kernels, by structure.
+
+#pragma once
+
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <unordered_map>
+#include <vector>
+
+#include "Codegen/Region.h"
+#include "Executor/KernelState.h"
+
+namespace streamexecutor::detail {
+
+struct CachedKernel {
+  /// Null while it is being compiled.
+  std::shared_ptr<KernelState> Loaded;
+  std::vector<WordSource> Words;
+  std::size_t StateParts = 0;
+  std::uint64_t LastUse = 0;
+};
+
+/// Bounded in size. Every call needs one lock, which the owner chooses.
+class KernelCache {
+public:
+  explicit KernelCache(DeviceState &Device) : Device(Device) {}
+
+  /// The kernel, valid while the lock is held; or null. Once a structure has
+  /// been compiled for several serial extents, it is generalised in place.
+  const CachedKernel *find(KernelStructure &Structure);
+
+  /// Compiles what `find` missed, or waits for the thread that is doing so,
+  /// with the lock released meanwhile.
+  Error compile(KernelStructure Structure, std::unique_lock<std::mutex> &Lock);
+
+private:
+  struct Hash {
+    std::size_t operator()(const KernelStructure &S) const { return S.hash(); }
+  };
+
+  void evictOldest();
+
+  DeviceState &Device;
+  std::unordered_map<KernelStructure, CachedKernel, Hash> Kernels;
+  /// By the hash of the general structure; a collision only costs speed.
+  std::unordered_map<std::size_t, int> VariantCounts;
+  std::uint64_t Clock = 0;
+  std::condition_variable Compiled;
+};
+
+} // namespace streamexecutor::detail

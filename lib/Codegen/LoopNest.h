@@ -1,0 +1,54 @@
+/// \file
+/// A region's loops as fusion finds them, and their simplest form.
+
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "Codegen/Region.h"
+
+namespace streamexecutor::detail {
+
+struct Loop {
+  enum class Kind : std::uint8_t { Outer, Row, Serial };
+
+  std::int64_t Extent = 1;
+  Kind Class = Kind::Outer;
+};
+
+/// An element number for each iteration of the loops.
+struct Walk {
+  /// Loops that were opened later than the walk was made leave it in place.
+  std::int64_t getStride(std::size_t Loop) const {
+    return Loop < Strides.size() ? Strides[Loop] : 0;
+  }
+
+  std::int64_t Offset = 0;
+  absl::InlinedVector<std::int64_t, 6> Strides = {};
+};
+
+/// All that fusion says about a kernel. It is filled again for each, and then
+/// allocates nothing.
+struct Region {
+  void clear();
+
+  /// Orders the loops to follow memory and merges those that it can. Sets the
+  /// ranks, the strides and the extents, and turns each port's `Walk` from an
+  /// index into `Walks` into a row of strides.
+  void simplifyLoops();
+
+  /// The elements that a port touches. After simplifyLoops.
+  std::int64_t countTouched(const Port &P) const;
+
+  std::vector<Loop> Loops;
+  std::vector<Walk> Walks;
+  bool HasRowReduction = false;
+  /// Whether some row reduction must see its elements in order.
+  bool IsOrdered = false;
+
+  KernelStructure Structure;
+  RegionNumbers Numbers;
+};
+
+} // namespace streamexecutor::detail

@@ -1,0 +1,289 @@
+/// \file
+/// Schedules regions that have row reductions.
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+
+#include "Codegen/RegionTraits.h"
+#include "Codegen/Scheduler.h"
+
+namespace streamexecutor::detail {
+namespace {
+
+using Stage = Schedule::Stage;
+
+/// Below this many elements, a second launch costs more than it gains.
+constexpr std::int64_t SmallestSplitWork = 1 << 16;
+
+class ReduceScheduler {
+public:
+  explicit ReduceScheduler(RegionTraits &T)
+      : T(T), Plan(T.Plan), Numbers(T.R.Numbers),
+        RowInner(Plan.OuterRank + Plan.RowRank - 1) {
+    const KernelStructure &Structure = T.R.Structure;
+    thread_local std::vector<std::uint8_t> Phases;
+    findPhases(Structure.Values, Phases);
+    for (const Port &P : Structure.Ports) {
+      IsInPlace |= P.Role == Port::Kind::OverwrittenInput;
+      if (P.Role == Port::Kind::Output)
+        HasOnePass &= Phases[P.Value] + moves(P, RowInner) <= 1;
+      if (P.isInput() &&
+          (!Largest || T.R.countTouched(P) > T.R.countTouched(*Largest)))
+        Largest = &P;
+    }
+  }
+
+  bool scheduleFirst() {
+    Plan.Method = Schedule::Algorithm::Reduce;
+    Plan.IsAlongRow = shouldFollowRow();
+    Numbers[Tiling::RowLength] = T.RowElements;
+    Numbers[Tiling::RowInnerCount] = T.getExtent(RowInner);
+    Numbers[Tiling::OuterElements] = T.OuterElements;
+    std::int64_t Splits = 0;
+    if (T.isSIMD())
+      Splits = Plan.IsAlongRow ? followRowInSIMD() : crossRowsInSIMD();
+    else
+      Splits = Plan.IsAlongRow ? followRowInThreads() : crossRowsInThreads();
+    if (Splits == 0)
+      return false;
+
+    std::int64_t Length = Numbers[Tiling::RowLength];
+    std::int64_t Each = Length;
+    if (Splits > 1) {
+      Plan.Part = Stage::Partial;
+      Each = roundUp(divideUp(Length, Splits),
+                     Plan.Lanes * Plan.Unroll *
+                         (Plan.IsAlongRow ? Plan.Width : 1));
+      Splits = divideUp(Length, Each);
+    }
+    Numbers[Tiling::Splits] = Splits;
+    Numbers[Tiling::SplitLength] = Each;
+    Numbers[Tiling::StateBytes] = roundUp(Splits * T.OuterElements * 8, 256);
+    shareOut(Splits, Each);
+    return true;
+  }
+
+  void scheduleSecond() {
+    std::int64_t Splits = Numbers[Tiling::Splits];
+    Plan.Part = Stage::Finish;
+    Plan.IsAlongRow = false;
+    Plan.Unroll = 4;
+    if (Plan.Method != Schedule::Algorithm::ColumnSums) {
+      Plan.Width = 1;
+      Plan.HasTail = false;
+      Plan.Lanes = 1;
+      Plan.GroupSize = T.Target.GroupSize;
+      if (!T.isSIMD() && !T.R.IsOrdered) {
+        std::int64_t Slots =
+            std::min<std::int64_t>(powerAbove(T.OuterElements), 32);
+        Plan.GroupSize =
+            Slots < 32 ? T.Target.MaxGroupSize : T.Target.GroupSize;
+        Plan.Lanes = Plan.GroupSize / Slots;
+      }
+    }
+    shareOut(1, Splits);
+  }
+
+private:
+  bool moves(const Port &P, int Dimension) const {
+    return Numbers.getStride(P.Walk, Dimension) != 0;
+  }
+
+  /// Threads or lanes should lie where the largest input's elements do.
+  bool shouldFollowRow() const {
+    if (T.R.IsOrdered)
+      return false;
+    if (T.OuterElements == 1)
+      return true;
+    if (T.isSIMD() && T.getExtent(RowInner) < T.Target.VectorBytes / 4)
+      return false;
+    if (!Largest || !moves(*Largest, RowInner))
+      return T.OuterElements < T.RowElements;
+    return !moves(*Largest, T.Inner) ||
+           std::abs(Numbers.getStride(Largest->Walk, RowInner)) <
+               std::abs(Numbers.getStride(Largest->Walk, T.Inner));
+  }
+
+  int chooseUnroll(int Usual) const {
+    return T.Cost > 256 ? 1 : std::min(Usual, T.Cost > 32 ? 2 : Usual);
+  }
+
+  std::int64_t countOuterVectors() const {
+    std::int64_t Extent = T.getExtent(T.Inner);
+    return T.OuterElements / Extent * divideUp(Extent, getOuterStep());
+  }
+
+  std::int64_t getOuterStep() const {
+    if (Plan.Method == Schedule::Algorithm::ColumnSums)
+      return Plan.TileSide;
+    return Plan.IsAlongRow ? 1 : Plan.Width;
+  }
+
+  void shareOut(std::int64_t Splits, std::int64_t SplitLength) {
+    std::int64_t Slots = Plan.GroupSize / Plan.Lanes;
+    std::int64_t Count = countOuterVectors();
+    // Slots that read the same lines of memory must be in the same split.
+    std::int64_t Padded =
+        Plan.Lanes > 1 && !Plan.IsAlongRow ? roundUp(Count, Slots) : Count;
+    Numbers[Tiling::InnerCount] =
+        divideUp(T.getExtent(T.Inner), getOuterStep());
+    Numbers[Tiling::OuterCount] = Count;
+    Numbers[Tiling::PaddedOuterCount] = Padded;
+    T.setItems(divideUp(Padded * Splits, Slots),
+               SplitLength * std::min(getOuterStep(), T.getExtent(T.Inner)));
+  }
+
+  // Each of the next four gives the number of splits, or 0 if the region needs
+  // some and cannot have them.
+
+  std::int64_t followRowInSIMD() {
+    constexpr std::int64_t SplitLength = 1 << 15;
+    Plan.Width = std::min<std::int64_t>(T.findWidth(RowInner), 16);
+    Plan.Unroll = chooseUnroll(4);
+    Plan.HasTail = true;
+    if (T.RowElements < 2 * SplitLength)
+      return 1;
+    if (!HasOnePass)
+      return T.OuterElements >= 16 && T.RowElements <= 64 * SplitLength;
+    return divideUp(T.RowElements, SplitLength);
+  }
+
+  std::int64_t crossRowsInSIMD() {
+    constexpr std::int64_t WorkPerSplit = 1 << 19;
+    std::int64_t Extent = T.getExtent(T.Inner);
+    std::int64_t Width = std::min<std::int64_t>(T.findWidth(T.Inner), 16);
+    bool IsColumnMajor = Largest && moves(*Largest, RowInner) &&
+                         Numbers.getStride(Largest->Walk, T.Inner) == 1;
+    bool IsLarge = T.RowElements * T.OuterElements >= SmallestSplitWork;
+    Plan.Unroll = chooseUnroll(4);
+    Plan.HasTail = true;
+    if (IsColumnMajor && HasOnePass && Extent >= 4 * Width) {
+      Plan.Method = Schedule::Algorithm::ColumnSums;
+      Plan.Width = Width;
+      Plan.TileSide = 2048;
+      std::int64_t Rows = WorkPerSplit / std::min<std::int64_t>(Extent, 2048);
+      return std::max<std::int64_t>(T.RowElements / Rows, 1);
+    }
+    // Vectors overlap at the end, which would update an element twice.
+    Plan.Width = IsInPlace ? 1 : std::min(Width, Extent);
+    if (!HasOnePass)
+      return !IsLarge || T.RowElements <= 64 ||
+             (!IsColumnMajor && countOuterVectors() >= 16);
+    // Short enough that the next vector finds the split's lines in the cache.
+    constexpr std::int64_t SplitLength = 1 << 12;
+    return IsLarge ? std::max<std::int64_t>(T.RowElements / SplitLength, 1) : 1;
+  }
+
+  /// Gives each of `Threads` at least two unrolled steps.
+  std::int64_t chooseSplits(std::int64_t Threads, std::int64_t Step) const {
+    // Several waves of groups even out the end of the kernel.
+    constexpr std::int64_t Waves = 4;
+    if (Threads >= 2 * T.Target.ResidentThreads ||
+        T.RowElements * T.OuterElements < SmallestSplitWork)
+      return 1;
+    return std::max<std::int64_t>(
+        std::min(Waves * T.Target.ResidentThreads / Threads,
+                 T.RowElements / (2 * Step)),
+        1);
+  }
+
+  /// Tries to keep the row in registers, between all passes.
+  bool holdRow(std::int64_t Width) {
+    constexpr std::int64_t UsualBytes = 64;
+    constexpr std::int64_t MostBytes = 128;
+    constexpr std::int64_t SectorBytes = 32;
+    std::int64_t Vectors = T.RowElements / Width;
+    std::int64_t HeldBytes = Width * std::max(T.WidestBytes, 4);
+    std::int64_t Usual = std::max<std::int64_t>(
+        UsualBytes / HeldBytes / (T.Cost > 128 ? 4 : 1), 1);
+    std::int64_t Lanes = std::max(
+        powerAbove(divideUp(Vectors, Usual)),
+        std::min(powerBelow(Vectors), SectorBytes / (Width * T.WidestBytes)));
+    if (Lanes > Plan.GroupSize && HasOnePass)
+      return false;
+    Lanes = std::min<std::int64_t>(Lanes, T.Target.MaxGroupSize);
+    std::int64_t Held = divideUp(Vectors, Lanes);
+    Held = roundUp(Held, std::max<std::int64_t>(powerAbove(Held) / 4, 1));
+    if (Held * HeldBytes > (T.Cost > 128 ? UsualBytes : MostBytes))
+      return false;
+    Plan.Width = Width;
+    Plan.Lanes = Lanes;
+    Plan.GroupSize = std::max(Plan.GroupSize, Plan.Lanes);
+    Plan.HeldVectors = Held;
+    Numbers[Tiling::RowLength] = Vectors;
+    Numbers[Tiling::RowInnerCount] = T.getExtent(RowInner) / Width;
+    return true;
+  }
+
+  std::int64_t followRowInThreads() {
+    std::int64_t Extent = T.getExtent(RowInner);
+    std::int64_t Width = T.findWidth(RowInner);
+    std::int64_t EvenWidth = std::min(Width, Extent & -Extent);
+    // A lone row has no use for the speed, and its length would pick kernels.
+    bool IsLone = T.OuterElements == 1 && Plan.RowRank == 1;
+    if (!IsLone && holdRow(EvenWidth))
+      return 1;
+    if (Plan.RowRank > 1) {
+      Width = EvenWidth;
+      Numbers[Tiling::RowLength] = T.RowElements / Width;
+      Numbers[Tiling::RowInnerCount] = Extent / Width;
+    }
+    Plan.Width = Width;
+    Plan.HasTail = Plan.RowRank == 1 && Width > 1;
+    Plan.Unroll = chooseUnroll(Width * T.WidestBytes < 16 ? 8 : 4);
+    if (!HasOnePass)
+      Plan.GroupSize = T.Target.MaxGroupSize;
+    Plan.Lanes = Plan.GroupSize;
+    std::int64_t Threads = T.OuterElements * Plan.Lanes;
+    if (!HasOnePass)
+      return Threads >= T.Target.ResidentThreads / 4 ||
+             T.RowElements <= SmallestSplitWork;
+    return chooseSplits(Threads, Plan.Lanes * Width * Plan.Unroll);
+  }
+
+  std::int64_t crossRowsInThreads() {
+    std::int64_t Extent = T.getExtent(T.Inner);
+    // Wider vectors would take too much shared memory to exchange.
+    Plan.Width = std::min<std::int64_t>(
+        {T.findWidth(T.Inner), Extent & -Extent, T.WidestBytes > 4 ? 2 : 4});
+    Plan.Unroll = chooseUnroll(Plan.Width * T.WidestBytes < 16 ? 8 : 4);
+    std::int64_t Vectors = countOuterVectors();
+    if (!T.R.IsOrdered && Vectors < T.Target.ResidentThreads / 2 &&
+        T.RowElements >= 32)
+      Plan.Lanes =
+          Plan.GroupSize / std::min<std::int64_t>(powerAbove(Vectors), 32);
+    std::int64_t Threads = Vectors * Plan.Lanes;
+    if (!HasOnePass)
+      return Threads >= T.Target.ResidentThreads / 4 ||
+             T.RowElements * T.OuterElements <= 4 * SmallestSplitWork;
+    std::int64_t Splits =
+        chooseSplits(Threads, std::max(Plan.Lanes * Plan.Unroll, 64));
+    // One thread combines an ordered row's splits.
+    if (T.R.IsOrdered)
+      Splits = std::min<std::int64_t>(
+          Splits, std::int64_t{1} + std::llround(std::sqrt(T.RowElements)));
+    return Splits;
+  }
+
+  RegionTraits &T;
+  Schedule &Plan;
+  RegionNumbers &Numbers;
+  const int RowInner;
+  const Port *Largest = nullptr;
+  bool HasOnePass = true;
+  bool IsInPlace = false;
+};
+
+} // namespace
+
+bool scheduleReduce(RegionTraits &Traits) {
+  return ReduceScheduler(Traits).scheduleFirst();
+}
+
+void scheduleFinish(Region &R, const CodeTarget &Target) {
+  RegionTraits Traits(R, Target);
+  ReduceScheduler(Traits).scheduleSecond();
+}
+
+} // namespace streamexecutor::detail

@@ -1,0 +1,203 @@
+/// \file
+/// A fused region: the scalar program of one kernel, and the loops around it.
+///
+/// What shapes the code is kept apart from the numbers that a launch passes.
+/// Generators see only the former, so it is a complete key for their result.
+
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "Codegen/Reducers.h"
+#include "Codegen/ScalarOps.h"
+
+namespace streamexecutor::detail {
+
+using ValueIndex = std::uint16_t;
+inline constexpr ValueIndex NoValue = UINT16_MAX;
+
+/// Operands come before their users.
+struct RegionValue {
+  enum class Kind : std::uint8_t {
+    /// The element, or the Int64 position, that port `Slot` gives.
+    Read,
+    /// Constant number `Slot`.
+    Constant,
+    Apply,
+    /// Reduces operand 0 over the row dimensions. Operand 1 is the position,
+    /// or the body of a custom operation, whose start value is operand 2.
+    RowReduce,
+    /// The same over serial dimension number `Slot`, within one thread.
+    SerialReduce,
+    /// In a custom operation's body: its left (0) or right (1) argument.
+    Parameter
+  };
+
+  ScalarOp getScalarOp() const { return static_cast<ScalarOp>(Op); }
+  ReduceOp getReduceOp() const { return static_cast<ReduceOp>(Op); }
+
+  Kind What = Kind::Constant;
+  DType Type = DType::Bool;
+  std::uint16_t Op = 0;
+  std::uint16_t Slot = 0;
+  std::array<ValueIndex, 3> Operands = {NoValue, NoValue, NoValue};
+};
+
+/// Something that the loops walk through with strides.
+struct Port {
+  enum class Kind : std::uint8_t {
+    Input,
+    /// An input that the output overwrites, element for element.
+    OverwrittenInput,
+    Position,
+    Output
+  };
+
+  Kind Role = Kind::Input;
+  DType Type = DType::Bool;
+  /// Its row in the table of strides, which equal ports share.
+  std::uint16_t Walk = 0;
+  /// What an output stores.
+  ValueIndex Value = NoValue;
+
+  bool isInput() const { return Role <= Kind::OverwrittenInput; }
+};
+
+enum class StrideClass : std::uint8_t { Zero, One, Other };
+
+/// How the loops are spread over threads. Scheduler.h chooses it.
+struct Schedule {
+  enum class Algorithm : std::uint8_t { Map, Transpose, Reduce, ColumnSums };
+  /// A reduction that is split takes two kernels, with states between them.
+  enum class Stage : std::uint8_t { Whole, Partial, Finish };
+
+  Algorithm Method = Algorithm::Map;
+  Stage Part = Stage::Whole;
+  bool HasWideIndex = false;
+  /// Whether vectors, and neighbouring threads, lie along the row.
+  bool IsAlongRow = false;
+  /// Map: threads divide a flat index, since rows are too short for a group.
+  bool IsFlat = false;
+  /// Whether the vectors may leave elements over.
+  bool HasTail = false;
+  std::uint8_t Width = 1;
+  std::uint8_t Unroll = 1;
+  std::uint8_t SerialWidth = 1;
+  /// Reduce: if not 0, each thread holds this many vectors of the whole row.
+  std::uint8_t HeldVectors = 0;
+  std::uint16_t GroupSize = 1;
+  /// Reduce: the threads that share a row.
+  std::uint16_t Lanes = 1;
+  /// Transpose and ColumnSums: the side of a tile.
+  std::uint16_t TileSide = 0;
+  /// Transpose: the dimension along which the staged inputs are contiguous.
+  std::uint16_t TileDimension = 0;
+  /// Dimensions are numbered outer first, then row, then serial. There is
+  /// always an outer one, and a row if anything reduces over it.
+  std::uint8_t OuterRank = 0;
+  std::uint8_t RowRank = 0;
+};
+
+struct KernelStructure {
+  int getRowBegin() const { return Plan.OuterRank; }
+  int getSerialBegin() const { return Plan.OuterRank + Plan.RowRank; }
+  int getRank() const {
+    return getSerialBegin() + static_cast<int>(SerialExtents.size());
+  }
+  StrideClass getStrideClass(const Port &P, int Dimension) const {
+    return StrideClasses[(P.Walk * getRank()) + Dimension];
+  }
+
+  bool operator==(const KernelStructure &Other) const;
+  std::size_t hash() const;
+
+  Schedule Plan;
+  std::vector<RegionValue> Values;
+  std::vector<Port> Ports;
+  std::vector<StrideClass> StrideClasses;
+  /// 0 where the extent is an argument, and the loop is not unrolled.
+  std::vector<std::uint8_t> SerialExtents;
+};
+
+/// A number that the scheduler works out for the generated code.
+enum class Tiling : std::uint8_t {
+  /// Units of work, and how many a group takes where it has one thread.
+  Items,
+  ItemsPerGroup,
+  TileLength,
+  /// Vectors or tiles along the last outer dimension.
+  InnerCount,
+  /// Transpose: tiles along the tile dimension.
+  CrossCount,
+  /// Vectors or tiles in all outer dimensions; and that, padded to full groups.
+  OuterCount,
+  PaddedOuterCount,
+  OuterElements,
+  /// In elements; but in vectors where threads hold the row or divide it.
+  RowLength,
+  RowInnerCount,
+  Splits,
+  SplitLength,
+  /// The bytes that each part of the split states takes.
+  StateBytes,
+  Count
+};
+
+/// Everything about a region that can change without a new kernel.
+struct RegionNumbers {
+  struct PortPlace {
+    /// Of the first element: bytes into a buffer, or a position.
+    std::int64_t Offset = 0;
+    /// The low bits of that element's address.
+    std::uint64_t AddressBits = 0;
+  };
+
+  std::int64_t getStride(std::size_t Walk, std::size_t Dimension) const {
+    return Strides[(Walk * Extents.size()) + Dimension];
+  }
+  std::int64_t &operator[](Tiling Name) {
+    return Tiles[static_cast<std::size_t>(Name)];
+  }
+
+  std::vector<std::int64_t> Extents;
+  std::vector<std::int64_t> Strides;
+  std::vector<PortPlace> Places;
+  std::vector<std::array<std::uint64_t, 2>> Constants;
+  std::array<std::int64_t, static_cast<std::size_t>(Tiling::Count)> Tiles = {};
+  std::int64_t Groups = 0;
+};
+
+/// Says where one argument word of a kernel comes from.
+struct WordSource {
+  enum class Kind : std::uint8_t {
+    Extent,
+    Stride,
+    PortOffset,
+    Constant,
+    Tile,
+    StateOffset
+  };
+
+  static WordSource extent(int Dimension) { return {Kind::Extent, Dimension}; }
+  static WordSource tile(Tiling Name) {
+    return {Kind::Tile, static_cast<int>(Name)};
+  }
+
+  std::uint64_t read(const RegionNumbers &Numbers) const;
+  bool operator==(const WordSource &) const = default;
+
+  Kind From = Kind::Extent;
+  int First = 0;
+  int Second = 0;
+  /// Gives, in place of the number, a multiplier (low half) and a shift (high
+  /// half) that divide anything below 2^31 by it.
+  bool AsReciprocal = false;
+};
+
+/// For each value, the number of row reductions in a chain that it waits for.
+void findPhases(const std::vector<RegionValue> &Values,
+                std::vector<std::uint8_t> &Phases);
+
+} // namespace streamexecutor::detail

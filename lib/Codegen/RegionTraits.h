@@ -1,0 +1,65 @@
+/// \file
+/// What the schedulers ask about a region whose loops have been simplified.
+
+#pragma once
+
+#include <bit>
+#include <cstdint>
+
+#include "Codegen/LoopNest.h"
+#include "Executor/KernelCompiler.h"
+
+namespace streamexecutor::detail {
+
+constexpr std::int64_t divideUp(std::int64_t A, std::int64_t B) {
+  return (A + B - 1) / B;
+}
+constexpr std::int64_t roundUp(std::int64_t A, std::int64_t B) {
+  return divideUp(A, B) * B;
+}
+constexpr std::int64_t powerAbove(std::int64_t A) {
+  return static_cast<std::int64_t>(
+      std::bit_ceil(static_cast<std::uint64_t>(A)));
+}
+constexpr std::int64_t powerBelow(std::int64_t A) {
+  return static_cast<std::int64_t>(
+      std::bit_floor(static_cast<std::uint64_t>(A)));
+}
+
+class RegionTraits {
+public:
+  RegionTraits(Region &R, const CodeTarget &Target);
+
+  /// Groups of one thread, with SIMD registers for vectors.
+  bool isSIMD() const { return Target.GroupSize == 1; }
+  std::int64_t getExtent(int Dimension) const {
+    return R.Numbers.Extents[Dimension];
+  }
+  /// Whether a port moves enough memory to matter to the schedule.
+  bool isMajor(const Port &P) const {
+    return P.Role != Port::Kind::Position &&
+           R.countTouched(P) >= MostTouched / 4;
+  }
+  /// The widest vectors along a dimension that every port can take.
+  int findWidth(int Dimension) const;
+  /// Shares the items out. Each has about this many elements.
+  void setItems(std::int64_t Items, std::int64_t ElementsEach);
+
+  Region &R;
+  const CodeTarget &Target;
+  Schedule &Plan;
+  int Inner;
+  std::int64_t OuterElements = 1;
+  std::int64_t RowElements = 1;
+  /// Roughly the instructions for each element of the outer and row loops.
+  std::int64_t Cost = 0;
+  std::int64_t MostTouched = 1;
+  int WidestBytes = 1;
+  /// The bytes that each element reads.
+  int InputBytes = 0;
+};
+
+void scheduleMap(RegionTraits &Traits);
+bool scheduleReduce(RegionTraits &Traits);
+
+} // namespace streamexecutor::detail

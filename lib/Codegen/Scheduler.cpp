@@ -1,0 +1,240 @@
+#include "Codegen/Scheduler.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "Codegen/Algorithms.h"
+#include "Codegen/RegionTraits.h"
+
+namespace streamexecutor::detail {
+namespace {
+
+/// Past this cost, unrolling buys no speed and slows the compiler.
+constexpr std::int64_t HeavyCost = 48;
+
+/// Counts each value once for every step of the serial loops that it varies in.
+std::int64_t estimateCost(const Region &R) {
+  constexpr std::int64_t Ceiling = 1 << 20;
+  const KernelStructure &Structure = R.Structure;
+  int First = Structure.getSerialBegin();
+  int Serials = Structure.getRank() - First;
+  std::vector<std::uint64_t> Varies(Serials ? Structure.Values.size() : 0);
+  std::int64_t Total = 0;
+  for (std::size_t I = 0; I < Structure.Values.size(); ++I) {
+    const RegionValue &Each = Structure.Values[I];
+    std::int64_t Cost = 0;
+    if (Each.What == RegionValue::Kind::Apply)
+      Cost = std::int64_t{getInfo(Each.getScalarOp()).Cost} *
+             (isComplex(Each.Type) ? 4 : 1);
+    else if (Each.What == RegionValue::Kind::RowReduce ||
+             Each.What == RegionValue::Kind::SerialReduce)
+      Cost = Each.getReduceOp() >= ReduceOp::Deviation ? 24 : 1;
+    for (int Serial = 0; Serial < Serials; ++Serial) {
+      bool Moves =
+          Each.What == RegionValue::Kind::Read &&
+          R.Numbers.getStride(Structure.Ports[Each.Slot].Walk, First + Serial);
+      for (ValueIndex Operand : Each.Operands)
+        Moves |= Operand != NoValue && (Varies[Operand] >> Serial & 1);
+      bool Ends =
+          Each.What == RegionValue::Kind::SerialReduce && Each.Slot == Serial;
+      if (Moves || Ends)
+        Cost = std::min(Cost * R.Numbers.Extents[First + Serial], Ceiling);
+      Varies[I] |= std::uint64_t{Moves && !Ends} << Serial;
+    }
+    Total += Cost;
+  }
+  return Total;
+}
+
+bool needsWideIndex(const RegionTraits &T) {
+  // Leaves room for a step past the end, and for padding.
+  constexpr std::int64_t Limit = (std::int64_t{1} << 31) - (1 << 23);
+  const RegionNumbers &Numbers = T.R.Numbers;
+  for (const Port &P : T.R.Structure.Ports) {
+    std::int64_t Reach = 0;
+    for (std::size_t I = 0; I < Numbers.Extents.size(); ++I)
+      Reach +=
+          std::abs(Numbers.getStride(P.Walk, I)) * (Numbers.Extents[I] - 1);
+    if (Reach > (isComplex(P.Type) ? Limit / 2 : Limit))
+      return true;
+  }
+  return T.OuterElements > Limit || T.RowElements > Limit;
+}
+
+void fixSerialLoops(RegionTraits &T) {
+  KernelStructure &Structure = T.R.Structure;
+  // Unrolled code grows with the product of the extents that nest.
+  constexpr std::int64_t MostUnrolledCost = 2048;
+  if (Structure.SerialExtents.empty() || T.Cost > MostUnrolledCost)
+    return;
+  std::int64_t Width = T.isSIMD() ? 1 : T.Target.VectorBytes;
+  for (std::size_t I = 0; I < Structure.SerialExtents.size(); ++I) {
+    int Dimension = Structure.getSerialBegin() + static_cast<int>(I);
+    std::int64_t Extent = T.getExtent(Dimension);
+    Structure.SerialExtents[I] = Extent;
+    Width = std::min<std::int64_t>(
+        {Width, T.findWidth(Dimension), Extent & -Extent});
+  }
+  T.Plan.SerialWidth = Width;
+}
+
+bool scheduleTranspose(RegionTraits &T) {
+  constexpr std::int64_t ShortestSide = 16;
+  Schedule &Plan = T.Plan;
+  const KernelStructure &Structure = T.R.Structure;
+  if (T.getExtent(T.Inner) < ShortestSide)
+    return false;
+  for (int Cross = 0; Cross < T.Inner; ++Cross) {
+    Plan.TileDimension = Cross;
+    std::size_t Bytes = 0;
+    bool IsWorthwhile = false;
+    for (const Port &P : Structure.Ports) {
+      if (isStaged(Structure, P)) {
+        Bytes += getByteCount(P.Type);
+        IsWorthwhile |= T.isMajor(P);
+      }
+    }
+    std::int64_t Side = Bytes <= 4 ? 64 : 32;
+    if (!IsWorthwhile || T.getExtent(Cross) < ShortestSide ||
+        Bytes * Side * (Side + 1) > T.Target.SharedBytes)
+      continue;
+    Plan.Method = Schedule::Algorithm::Transpose;
+    Plan.TileSide = Side;
+    Plan.Width = T.isSIMD() ? T.Target.VectorBytes / 4 : 1;
+    Plan.Unroll = T.isSIMD() || T.Cost > HeavyCost ? 1 : 4;
+    std::int64_t InnerTiles = divideUp(T.getExtent(T.Inner), Side);
+    std::int64_t CrossTiles = divideUp(T.getExtent(Cross), Side);
+    T.R.Numbers[Tiling::InnerCount] = InnerTiles;
+    T.R.Numbers[Tiling::CrossCount] = CrossTiles;
+    T.setItems(T.OuterElements / T.getExtent(T.Inner) / T.getExtent(Cross) *
+                   InnerTiles * CrossTiles,
+               Side * Side);
+    return true;
+  }
+  Plan.TileDimension = 0;
+  return false;
+}
+
+} // namespace
+
+RegionTraits::RegionTraits(Region &R, const CodeTarget &Target)
+    : R(R), Target(Target), Plan(R.Structure.Plan), Inner(Plan.OuterRank - 1) {
+  const KernelStructure &Structure = R.Structure;
+  for (int I = 0; I < Structure.getSerialBegin(); ++I)
+    (I <= Inner ? OuterElements : RowElements) *= getExtent(I);
+  for (const Port &P : Structure.Ports)
+    if (P.Role != Port::Kind::Position)
+      MostTouched = std::max(MostTouched, R.countTouched(P));
+  for (const Port &P : Structure.Ports) {
+    if (!isMajor(P))
+      continue;
+    auto Bytes = static_cast<int>(getByteCount(P.Type));
+    WidestBytes = std::max(WidestBytes, Bytes);
+    InputBytes += P.isInput() ? Bytes : 0;
+  }
+  Cost = estimateCost(R);
+}
+
+int RegionTraits::findWidth(int Dimension) const {
+  if (isSIMD())
+    return Target.VectorBytes / std::min(WidestBytes, 4);
+  const KernelStructure &Structure = R.Structure;
+  std::int64_t Width = std::min(Target.VectorBytes / WidestBytes, 8);
+  for (std::size_t I = 0; I < Structure.Ports.size() && Width > 1; ++I) {
+    const Port &P = Structure.Ports[I];
+    StrideClass Class = Structure.getStrideClass(P, Dimension);
+    if (Class == StrideClass::Other && isMajor(P))
+      return 1;
+    if (Class != StrideClass::One || P.Role == Port::Kind::Position)
+      continue;
+    std::uint64_t Bytes = getByteCount(P.Type);
+    std::uint64_t Bits = R.Numbers.Places[I].AddressBits | Target.VectorBytes;
+    for (int Other = 0; Other < Structure.getRank(); ++Other)
+      if (Other != Dimension)
+        Bits |= R.Numbers.getStride(P.Walk, Other) * Bytes;
+    Width = std::min(Width, static_cast<std::int64_t>((Bits & -Bits) / Bytes));
+  }
+  return static_cast<int>(std::max<std::int64_t>(Width, 1));
+}
+
+void RegionTraits::setItems(std::int64_t Items, std::int64_t ElementsEach) {
+  R.Numbers[Tiling::Items] = R.Numbers.Groups = Items;
+  if (!isSIMD())
+    return;
+  // Less than this is done sooner than another thread wakes.
+  constexpr std::int64_t WorkPerGroup = 1 << 18;
+  std::int64_t Share =
+      std::max(divideUp(WorkPerGroup / (Cost + 4), ElementsEach),
+               divideUp(Items, 1 << 30));
+  R.Numbers[Tiling::ItemsPerGroup] = Share;
+  R.Numbers.Groups = divideUp(Items, Share);
+}
+
+void scheduleMap(RegionTraits &T) {
+  Schedule &Plan = T.Plan;
+  RegionNumbers &Numbers = T.R.Numbers;
+  if (T.Inner > 0 && scheduleTranspose(T))
+    return;
+  std::int64_t Length = T.getExtent(T.Inner);
+  std::int64_t Width = T.findWidth(T.Inner);
+  std::int64_t Tile = 0;
+  if (T.isSIMD()) {
+    Width = T.Inner > 0 ? std::min(Width, powerBelow(Length)) : Width;
+    Plan.Unroll = T.Cost > HeavyCost || Width < 8 ? 1 : 2;
+    Plan.HasTail = true;
+    Tile = 4096;
+  } else {
+    // A group's share of a row should be nearly always full.
+    Plan.IsFlat = T.Inner > 0 && Length < 16 * Plan.GroupSize;
+    if (Plan.IsFlat)
+      Width = std::min(Width, Length & -Length);
+    Plan.HasTail = Width > 1 && (T.Inner == 0 || Length % Width);
+    // Enough loads in flight to cover the memory's latency.
+    constexpr std::int64_t BytesInFlight = 32;
+    std::int64_t Most = T.Cost > 4 * HeavyCost ? 1
+                        : T.Cost > HeavyCost   ? 4 / Width
+                                               : 16 / Width;
+    std::int64_t Wanted = std::max(
+        BytesInFlight / (Width * std::max(T.InputBytes, T.WidestBytes)),
+        4 / Width);
+    Plan.Unroll =
+        powerBelow(std::clamp<std::int64_t>(std::min(Wanted, Most), 1, 8));
+    bool IsSmall = T.OuterElements < T.Target.ResidentThreads * Width;
+    Tile = Plan.GroupSize * (IsSmall ? 1 : Plan.Unroll) *
+           (Plan.IsFlat ? 1 : Width);
+  }
+  Plan.Width = Width;
+  Numbers[Tiling::TileLength] = Tile;
+  if (Plan.IsFlat) {
+    Numbers[Tiling::InnerCount] = Length / Width;
+    Numbers[Tiling::OuterCount] = T.OuterElements / Width;
+    return T.setItems(divideUp(T.OuterElements / Width, Tile), Tile);
+  }
+  std::int64_t Tiles = divideUp(Length, Tile);
+  Numbers[Tiling::InnerCount] = Tiles;
+  T.setItems(T.Inner ? T.OuterElements / Length * Tiles : Tiles,
+             std::min(Length, Tile));
+}
+
+bool schedule(Region &R, const CodeTarget &Target) {
+  R.simplifyLoops();
+  RegionTraits Traits(R, Target);
+  Traits.Plan.GroupSize = Target.GroupSize;
+  Traits.Plan.HasWideIndex = Traits.isSIMD() || needsWideIndex(Traits);
+  fixSerialLoops(Traits);
+  if (R.HasRowReduction)
+    return scheduleReduce(Traits);
+  scheduleMap(Traits);
+  return true;
+}
+
+bool generalize(KernelStructure &Structure) {
+  std::vector<std::uint8_t> &Extents = Structure.SerialExtents;
+  if (Extents.empty() || Extents[0] == 0)
+    return false;
+  std::fill(Extents.begin(), Extents.end(), 0);
+  Structure.Plan.SerialWidth = 1;
+  return true;
+}
+
+} // namespace streamexecutor::detail
