@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "Array/Checks.h"
+#include "Array/Node.h"
 #include "Array/Views.h"
 #include "Support/Errors.h"
 #include "absl/strings/str_join.h"
@@ -125,7 +126,7 @@ Expected<Shape> findCommonShape(std::string_view Operation,
   return *Common;
 }
 
-Error reinterpret(Layout &L, DType Type) {
+Error reinterpret(Layout &L, DType Type, std::int64_t StorageOffset) {
   SE_TRY(checkShape({}, Type));
   auto From = static_cast<std::int64_t>(getByteCount(L.Type));
   auto To = static_cast<std::int64_t>(getByteCount(Type));
@@ -148,7 +149,7 @@ Error reinterpret(Layout &L, DType Type) {
     return Refuse("the last axis is not contiguous; copy the array first");
 
   Layout View{{}, {}, L.Offset * From / To, Type, L.IsReadOnly};
-  bool IsAligned = L.Offset * From % To == 0;
+  bool IsAligned = L.Offset * From % To == 0 && StorageOffset % To == 0;
   for (std::size_t Axis = 0; Axis + 1 < L.Extents.size(); ++Axis) {
     std::int64_t StepBytes = L.Extents[Axis] > 1 ? L.Steps[Axis] * From : 0;
     IsAligned &= StepBytes % To == 0;
@@ -348,8 +349,12 @@ std::vector<Array> broadcastArrays(std::vector<Array> Arrays) {
 }
 
 Array view(Array A, DType Type) {
-  return changeLayout("view", std::move(A),
-                      [&](Layout &L) { return reinterpret(L, Type); });
+  // A wrapped slice may start anywhere in its allocation.
+  std::int64_t StorageOffset =
+      A.isOK() ? ArrayAccess::getBase(A)->ByteOffset : 0;
+  return changeLayout("view", std::move(A), [&](Layout &L) {
+    return reinterpret(L, Type, StorageOffset);
+  });
 }
 
 Array real(Array A) {
