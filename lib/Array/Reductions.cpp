@@ -90,9 +90,11 @@ public:
   Array run(ReduceOp Op, Array A, DType Working, DType Result) const {
     if (Failure || Count == 0)
       return fill(A, getIdentity(Op), Result);
-    return makeReduction(Operation, Op,
-                         Input::of(std::move(A), getAccumulator(Working)),
-                         Result, Mask, KeepsDims);
+    Working = getAccumulator(Working);
+    DType Reduced = needsPosition(Op) ? DType::Int64 : Working;
+    A = makeReduction(Operation, Op, Input::of(std::move(A), Working), Reduced,
+                      Mask, KeepsDims);
+    return Reduced == Result ? A : makeCopy(Operation, std::move(A), Result);
   }
 
   Array sum(Array A, DType Type) const {
