@@ -1,0 +1,66 @@
+/// \file
+/// Arrays whose positions do not fit into 32 bits. These need a large GPU.
+
+#include "ArrayTest.h"
+
+namespace streamexecutor::test {
+namespace {
+
+constexpr std::int64_t Two32 = std::int64_t{1} << 32;
+
+class LargeArrays : public ArrayTest {
+protected:
+  void SetUp() override {
+    ArrayTest::SetUp();
+    if (!hasDevice())
+      return;
+    const DeviceDescription &Facts = device().getDescription();
+    if (Facts.Kind != DeviceKind::GPU || Facts.TotalMemoryBytes < 10 * Two32)
+      GTEST_SKIP() << "needs a GPU with 40 GiB of memory";
+  }
+
+  /// Each byte is its position modulo 251.
+  static Array makeBytes(std::int64_t Count) {
+    return stored(astype(arange(Count) % 251, DType::UInt8));
+  }
+};
+SE_TEST_ON_EVERY_DEVICE(LargeArrays);
+
+TEST_P(LargeArrays, ArgmaxGivesAPositionBeyond32Bits) {
+  EXPECT_EQ(numberOf(argmax(stored(arange(Two32, DType::UInt32)))), Two32 - 1);
+}
+
+TEST_P(LargeArrays, ACopyJustBelowAPowerOfTwoEnds) {
+  for (std::int64_t Count : {Two32 / 2 - 127, Two32 - 127}) {
+    Array Source = makeBytes(Count);
+    Array Copy = stored(copy(Source));
+    EXPECT_EQ(numberOf(countNonzero(Copy == Source)), Count);
+    EXPECT_EQ(numberOf(Copy(-1)), (Count - 1) % 251);
+  }
+}
+
+TEST_P(LargeArrays, OneLargeOperandWidensTheIndex) {
+  constexpr std::int64_t Count = Two32 + 1000;
+  Array Bytes = makeBytes(Count);
+  EXPECT_TRUE(
+      holds(Bytes(Slice(7, None, Two32)) + 0, {2}, {7, (Two32 + 7) % 251}));
+  Array Spread = stored(broadcastTo(asArray<std::uint8_t>(7), Count) + 0);
+  EXPECT_EQ(numberOf(Spread(-1)), 7);
+  EXPECT_EQ(numberOf(sum(Spread)), 7 * Count);
+  EXPECT_EQ(numberOf(stored(flip(Bytes) + 0)(0)), (Count - 1) % 251);
+  Bytes(Slice(1, None)) += 1;
+  EXPECT_EQ(numberOf(Bytes(-1)), (Count - 1) % 251 + 1);
+}
+
+TEST_P(LargeArrays, AMatrixReducesAndTransposes) {
+  constexpr std::int64_t Rows = 65539, Columns = 65541;
+  Array A = stored(zeros({Rows, Columns}, DType::Int8));
+  A(-1, -2) = 5;
+  EXPECT_EQ(numberOf(sum(A, 0)(-2)), 5);
+  EXPECT_EQ(numberOf(argmax(A, 1)(-1)), Columns - 2);
+  EXPECT_EQ(numberOf(argmax(stored(copy(transpose(A))))),
+            (Columns - 1) * Rows - 1);
+}
+
+} // namespace
+} // namespace streamexecutor::test

@@ -1,0 +1,206 @@
+/// \file
+/// Shapes, axes and views that between them reach every kind of kernel.
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "Model.h"
+
+namespace streamexecutor::test {
+namespace {
+
+enum class Arrangement : std::uint8_t { Packed, Offset, Reversed, Transposed };
+
+struct Case {
+  const char *Name;
+  Integers Extents;
+  Integers Axes;
+  Arrangement Form = Arrangement::Packed;
+  /// Also run where compiling is slow.
+  bool IsSample = false;
+};
+
+std::vector<Case> getCases() {
+  using enum Arrangement;
+  return {
+      {"one element", {1}, {0}},
+      {"short", {31}, {0}},
+      {"just over a group", {257}, {0}, Reversed},
+      {"split", {100003}, {0}, Offset, true},
+      {"split and aligned", {1 << 18}, {0}},
+      {"tiny rows", {1000, 3}, {1}},
+      {"short rows", {257, 16}, {1}, Packed, true},
+      {"odd rows", {33, 101}, {1}, Offset},
+      {"rows on chip", {9, 4096}, {1}},
+      {"few long rows", {3, 50001}, {1}, Reversed},
+      {"columns", {64, 260}, {0}, Packed, true},
+      {"short columns", {3, 1001}, {0}, Offset},
+      {"split columns", {1500, 67}, {0}},
+      {"narrow", {40001, 3}, {0}, Packed, true},
+      {"transposed rows", {70, 300}, {1}, Transposed},
+      {"transposed columns", {300, 70}, {0}, Transposed},
+      {"all of a transpose", {130, 257}, {0, 1}, Transposed},
+      {"all of a padded matrix", {301, 130}, {0, 1}, Offset},
+      {"middle axis", {5, 129, 12}, {1}},
+      {"outer axes", {37, 6, 41}, {0, 2}, Reversed},
+      {"alternate axes", {3, 5, 7, 9, 2}, {1, 3}, Transposed},
+      {"axes of extent 1", {1, 40, 1}, {0, 2}},
+      {"more rows than a grid's Y axis", {70000, 2}, {1}},
+  };
+}
+
+/// A case's operand, on the device and on the host.
+struct Operand {
+  Array Lazy;
+  Model Eager;
+};
+
+Operand arrange(const Case &C, DType Type) {
+  Integers Extents = C.Extents;
+  std::int64_t Last = std::ssize(Extents) - 1;
+  if (C.Form == Arrangement::Transposed)
+    std::ranges::reverse(Extents);
+  if (C.Form == Arrangement::Offset)
+    ++Extents[Last];
+  Array Whole = uploadNumbers(Extents, Type);
+  Model Eager(Extents, makeNumbers(Whole.getSize()));
+  if (C.Form == Arrangement::Offset)
+    return {Whole(Ellipsis, Slice(1, None)),
+            Eager.slice(Last, 1, C.Extents[Last], 1)};
+  if (C.Form == Arrangement::Reversed)
+    return {flip(Whole, -1),
+            Eager.slice(Last, Extents[Last] - 1, Extents[Last], -1)};
+  if (C.Form == Arrangement::Packed)
+    return {Whole, Eager};
+  Integers Axes(Extents.size());
+  std::iota(Axes.rbegin(), Axes.rend(), 0);
+  return {transpose(Whole), Eager.permute(Axes)};
+}
+
+double sumOf(const Integers &Group) {
+  return std::accumulate(Group.begin(), Group.end(), 0.0);
+}
+
+double varianceOf(const Integers &Group) {
+  auto Count = static_cast<double>(Group.size());
+  double Mean = sumOf(Group) / Count;
+  double Total = 0;
+  for (std::int64_t Element : Group)
+    Total += std::pow(static_cast<double>(Element) - Mean, 2);
+  return Total / Count;
+}
+
+/// Composes maps `t -> a * t + b` modulo 2^32, held as `a << 32 | b`. Any
+/// change of order shows in the result.
+template <typename T> T compose(const T &First, const T &Second) {
+  constexpr std::uint64_t Low = 0xffffffff;
+  T Scale = Second >> 32;
+  return ((First >> 32) * Scale) << 32 |
+         (((First & Low) * Scale + (Second & Low)) & Low);
+}
+
+template <typename T> T toMap(const T &Number) {
+  return (Number * 6 + 5) << 32 | (Number * Number + 1);
+}
+
+class Schedules : public ArrayTest {
+protected:
+  static void forEachCase(const std::function<void(const Case &)> &Check) {
+    for (const Case &C : getCases()) {
+      SCOPED_TRACE(C.Name);
+      if (C.IsSample || !compilesSlowly())
+        Check(C);
+    }
+  }
+};
+SE_TEST_ON_EVERY_DEVICE(Schedules);
+
+TEST_P(Schedules, ReduceAsPlainLoopsDo) {
+  forEachCase([](const Case &C) {
+    auto [X, Eager] = arrange(C, DType::Float32);
+    Reals Sums, Firsts, Variances;
+    for (const Integers &Group : Eager.group(C.Axes)) {
+      Sums.push_back(2 * sumOf(Group));
+      Firsts.push_back(
+          static_cast<double>(std::ranges::min_element(Group) - Group.begin()));
+      Variances.push_back(varianceOf(Group));
+    }
+    Array Sum = sum(X * 2, C.Axes);
+    Array First = argmin(X, C.Axes);
+    Array Variance = var(X, C.Axes);
+    ASSERT_OK(eval(Sum, First, Variance));
+    EXPECT_TRUE(isNear(Sum, Sums, 0));
+    EXPECT_TRUE(isNear(First, Firsts, 0));
+    EXPECT_TRUE(isNear(Variance, Variances, 1e-4));
+  });
+}
+
+TEST_P(Schedules, KeepTheOrderOfAUsersOperation) {
+  forEachCase([](const Case &C) {
+    auto [X, Eager] = arrange(C, DType::Int64);
+    std::vector<std::uint64_t> Expected;
+    for (const Integers &Group : Eager.group(C.Axes)) {
+      std::uint64_t Result = toMap<std::uint64_t>(7);
+      for (std::int64_t Element : Group)
+        Result = compose(Result, toMap<std::uint64_t>(Element));
+      Expected.push_back(Result);
+    }
+    Array Found = reduce(toMap(astype(X, DType::UInt64)), compose<Array>,
+                         C.Axes, Initial(toMap<std::uint64_t>(7)));
+    EXPECT_EQ(valueOf(Found.toVector<std::uint64_t>()), Expected);
+  });
+}
+
+TEST_P(Schedules, FeedReductionsBackIntoTheirRows) {
+  forEachCase([](const Case &C) {
+    auto [X, Eager] = arrange(C, DType::Float32);
+    Array E = exp((X - max(X, C.Axes, KeepDims)) / 16);
+    Reals Found = realsOf(E / sum(E, C.Axes, KeepDims));
+
+    Integers Places(Found.size());
+    std::iota(Places.begin(), Places.end(), 0);
+    Integers Elements = Eager.getElements();
+    double WorstError = 0;
+    for (const Integers &Row : Model(C.Extents, Places).group(C.Axes)) {
+      auto Weigh = [&](std::int64_t Place) {
+        return std::exp(static_cast<double>(Elements[Place]) / 16);
+      };
+      double Total = 0;
+      for (std::int64_t Place : Row)
+        Total += Weigh(Place);
+      for (std::int64_t Place : Row) {
+        double Error = std::abs(Found[Place] * Total / Weigh(Place) - 1);
+        WorstError = std::isnan(Error) ? Infinity : std::max(WorstError, Error);
+      }
+    }
+    EXPECT_LT(WorstError, 1e-4);
+  });
+}
+
+TEST_P(Schedules, MapEveryArrangementAndWidth) {
+  constexpr std::array Types = {DType::Int8, DType::Float16, DType::Float32,
+                                DType::Float64, DType::Complex64};
+  std::size_t Turn = 0;
+  forEachCase([&](const Case &C) {
+    auto [X, Eager] = arrange(C, Types[Turn++ % Types.size()]);
+    Integers Expected = Eager.getElements();
+    Integers Other = makeNumbers(Eager.getSize(), 2);
+    for (std::size_t I = 0; I < Expected.size(); ++I)
+      Expected[I] -= Other[I];
+    Array Y = asArray(Other, C.Extents, X.getDType());
+    EXPECT_EQ(integersOf(X - Y), Expected);
+    X -= Y;
+    EXPECT_EQ(integersOf(X), Expected);
+  });
+}
+
+TEST_P(Schedules, SumToTheSameBitsEveryTime) {
+  Array X = stored(sin(iota(300007, DType::Float32)) * 1000);
+  double First = numberOf(sum(X));
+  for (int Run = 0; Run < 20; ++Run)
+    EXPECT_EQ(numberOf(sum(X)), First);
+}
+
+} // namespace
+} // namespace streamexecutor::test
