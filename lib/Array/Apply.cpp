@@ -61,8 +61,9 @@ DType getWorkingType(TypeRule Rule, DType Common, Operands All) {
     return isInexact(Common) ? Common : DType::Float64;
   case TypeRule::Inexact:
   case TypeRule::RealFloat:
-  case TypeRule::InexactPart:
     return promoteToInexact(Common, All);
+  case TypeRule::Angle:
+    return Common == DType::Bool ? DType::Float64 : toInexact(Common);
   case TypeRule::Logical:
     return DType::Bool;
   default:
@@ -73,7 +74,7 @@ DType getWorkingType(TypeRule Rule, DType Common, Operands All) {
 DType getResultType(TypeRule Rule, DType Working) {
   switch (Rule) {
   case TypeRule::Part:
-  case TypeRule::InexactPart:
+  case TypeRule::Angle:
     return getPartType(Working);
   case TypeRule::Test:
   case TypeRule::RealTest:

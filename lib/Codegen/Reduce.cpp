@@ -214,10 +214,10 @@ private:
     // they read one copy, which the hardware broadcasts.
     Value First =
         (Local & ~((Distance * Radix) - 1)) + (Local & (LaneStride - 1));
+    constexpr std::size_t PartsAtOnce = 3;
     std::vector<ReduceState> Others(Radix);
-    for (std::size_t Begin = 0; Begin < State.size();
-         Begin += MaxReduceStateParts) {
-      std::size_t End = std::min(Begin + MaxReduceStateParts, State.size());
+    for (std::size_t Begin = 0; Begin < State.size(); Begin += PartsAtOnce) {
+      std::size_t End = std::min(Begin + PartsAtOnce, State.size());
       if (std::exchange(HasExchanged, true))
         B.barrier();
       for (std::size_t Part = Begin; Part < End; ++Part)

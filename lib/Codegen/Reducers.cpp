@@ -131,7 +131,8 @@ private:
 };
 
 /// The count, the mean and the sum of squared distances from it, merged by the
-/// formula of Chan, Golub and LeVeque.
+/// formula of Chan, Golub and LeVeque. The mean is one of the elements plus an
+/// offset: as a single float, far from zero, it would stop taking corrections.
 class DeviationReducer final : public Reducer {
 public:
   DeviationReducer(DType Type, ir::Scalar Index, bool SkipsNaN)
@@ -139,41 +140,47 @@ public:
 
   ReduceState getIdentity(ir::Builder &B) const override {
     Value Zero = B.constant(getValueScalar(Type), 0);
-    return {B.constant(Index, 0), Zero, Zero};
+    return {B.constant(Index, 0), Zero, Zero, Zero};
   }
 
   ReduceState lift(const Element &Input, Value /*Position*/) const override {
     Value X = Input.Real;
-    Value Count = X.getBuilder().constant(Index, 1);
+    Value Taken = X.getBuilder().constant(Index, 1);
     if (SkipsNaN) {
-      Count = select(math::isnan(X), 0, Count);
+      Taken = select(math::isnan(X), 0, Taken);
       X = select(math::isnan(X), 0, X);
     }
     // NOLINTNEXTLINE(misc-redundant-expression): an infinity must give NaN.
-    return {Count, X, X - X};
+    return {Taken, X, math::like(X, 0), X - X};
   }
 
   ReduceState combine(const ReduceState &Left,
                       const ReduceState &Right) const override {
-    ir::Scalar Float = getValueScalar(Type);
     // The lighter side corrects the heavier one, whichever comes first.
-    Value LeftLeads =
-        (Left[0] > Right[0]) | ((Left[0] == Right[0]) & (Left[1] > Right[1]));
-    Value Mean = select(LeftLeads, Left[1], Right[1]);
-    Value Distance = select(LeftLeads, Right[1], Left[1]) - Mean;
-    Value Count = Left[0] + Right[0];
-    Value Step = Distance * (convert(min(Left[0], Right[0]), Float) /
-                             convert(max(Count, 1), Float));
-    return {Count, Mean + Step,
-            math::fma(Distance * Step, convert(max(Left[0], Right[0]), Float),
-                      Left[2] + Right[2])};
+    Value LeftLeads = Left[Offset] > Right[Offset];
+    for (Part Key : {Pivot, Count})
+      LeftLeads =
+          (Left[Key] > Right[Key]) | ((Left[Key] == Right[Key]) & LeftLeads);
+    Value Rise = (Right[Pivot] - Left[Pivot]) + (Right[Offset] - Left[Offset]);
+    Value Distance = select(LeftLeads, Rise, -Rise);
+    Value Total = Left[Count] + Right[Count];
+    Value Step = Distance * (toFloat(min(Left[Count], Right[Count])) /
+                             toFloat(max(Total, 1)));
+    return {Total, select(LeftLeads, Left[Pivot], Right[Pivot]),
+            select(LeftLeads, Left[Offset], Right[Offset]) + Step,
+            math::fma(Distance * Step, toFloat(max(Left[Count], Right[Count])),
+                      Left[Squares] + Right[Squares])};
   }
 
   Element finish(const ReduceState &State) const override {
-    return {Type, State[2]};
+    return {Type, State[Squares]};
   }
 
 private:
+  enum Part : std::uint8_t { Count, Pivot, Offset, Squares };
+
+  Value toFloat(Value N) const { return convert(N, getValueScalar(Type)); }
+
   DType Type;
   ir::Scalar Index;
   bool SkipsNaN;

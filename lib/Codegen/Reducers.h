@@ -43,10 +43,7 @@ constexpr bool needsPosition(ReduceOp Op) {
 
 /// A reduction's running state: a tuple of values, lane by lane. A part with
 /// one lane stands for all.
-using ReduceState = absl::InlinedVector<ir::Value, 3>;
-
-/// The most parts that a state has, each of at most 8 bytes.
-inline constexpr int MaxReduceStateParts = 3;
+using ReduceState = absl::InlinedVector<ir::Value, 4>;
 
 /// `combine` is associative up to rounding, and `getIdentity` is neutral on
 /// either side of it.

@@ -38,9 +38,10 @@ enum class TypeRule : std::uint8_t {
   Inexact,
   /// The same, and not complex.
   RealFloat,
-  /// As Any and Inexact, but a complex number gives the type of its parts.
+  /// A complex number gives the type of its parts.
   Part,
-  InexactPart,
+  /// The same after Inexact, except that Bool becomes Float64.
+  Angle,
   /// As Any and NotComplex, but giving Bool.
   Test,
   RealTest,
