@@ -1,0 +1,87 @@
+"""Writes the file of inputs and expected results that NumPyTest reads.
+
+Each record is a line of tab-separated fields, then any elements as bytes:
+
+    input  NAME  TYPE  EXTENTS
+    case   SUITE  BATCH  IS_SAMPLED  TEXT  ULPS  FLOOR  TYPE  EXTENTS
+
+A case that must fail has the type "none". After a case's elements comes a byte
+for each: 0 to pass over it, 1 to compare it, 2 to compare signs as well.
+"""
+
+import argparse
+import warnings
+from collections import defaultdict
+from pathlib import Path
+
+import cases
+import numpy as np
+from formats import INEXACT, SHORT, to_bytes, to_type
+from inputs import make_inputs
+from oracle import Oracle
+
+
+def record(*fields: object, shape: tuple[int, ...] = ()) -> bytes:
+    line = "\t".join(map(str, [*fields, " ".join(map(str, shape))]))
+    return line.encode() + b"\n"
+
+
+def encode_case(oracle: Oracle, suite: str, case: cases.Case, sampled: bool) -> bytes:
+    head = ("case", suite, case.batch, int(sampled), case.text)
+    name = oracle.find_type(case.text)
+    if name is None:
+        return record(*head, 0, 0, "none")
+    ulps = case.ulps if name in INEXACT else 0
+    if name in SHORT:
+        ulps = min(ulps, 1)
+    values = to_type(oracle.evaluate(case.reference or case.text, ulps != 0), name)
+    care = oracle.evaluate(case.checked) * (1 + oracle.evaluate(case.signed))
+    return (
+        record(*head, ulps, case.floor, name, shape=values.shape)
+        + to_bytes(values, name)
+        + np.broadcast_to(care, values.shape).astype(np.uint8).tobytes()
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("output", type=Path)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--size", type=int, default=389, help="elements an array")
+    parser.add_argument(
+        "--sample", type=float, default=0.02, help="share of the cases for OpenCL"
+    )
+    options = parser.parse_args()
+
+    warnings.simplefilter("ignore")
+    np.seterr(all="ignore")
+    rng = np.random.default_rng(options.seed)
+    inputs = make_inputs(rng, options.size)
+    oracle = Oracle(inputs)
+    suites = {
+        "types": cases.types(),
+        "functions": cases.functions(),
+        "mixtures": cases.mixtures(),
+        "numbers": cases.numbers(),
+        "views": cases.views(rng),
+        "reductions": cases.reductions(rng),
+    }
+    records = []
+    for name, values in inputs.items():
+        type_name = name.partition("_")[2]
+        records.append(record("input", name, type_name, shape=values.shape))
+        records.append(to_bytes(values, type_name))
+    for suite, members in suites.items():
+        # Each batch costs a kernel, so the sample comes from few of them.
+        chances = defaultdict(
+            lambda: (rng.random() < options.sample**0.5) * options.sample**0.5
+        )
+        for case in members:
+            chance = chances[case.batch] if case.batch else options.sample
+            sampled = case.essential or rng.random() < chance
+            records.append(encode_case(oracle, suite, case, sampled))
+    options.output.write_bytes(b"".join(records))
+
+
+if __name__ == "__main__":
+    main()
