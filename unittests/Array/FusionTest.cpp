@@ -122,7 +122,7 @@ TEST_P(Fusion, AFullReductionOfAnExpressionIsAtMostTwoLaunches) {
 
 TEST_P(Fusion, GeneratorsTakeNoMemory) {
   Array Trace = sum(eye(1000) * linspace(0, 999, 1000) + zeros(1000), 1);
-  expectFused(Trace);
+  expectFused(Trace, 2, MiB / 4);
   EXPECT_EQ(numberOf(Trace(777)), 777);
 }
 
