@@ -59,6 +59,8 @@ public:
                             const GridDimensions & /*Grid*/) const {
     return Error::success();
   }
+  /// Whether launches that were queued before their stream failed still run.
+  virtual bool runsAfterFailure() const { return false; }
   /// Runs the whole grid.
   virtual Error run(HostArguments &Arguments, const BlockDimensions &Block,
                     const GridDimensions &Grid) const = 0;

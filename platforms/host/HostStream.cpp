@@ -215,7 +215,7 @@ private:
     const CopyCommand &Copy = Next.Copy;
     switch (Next.Action) {
     case Command::Kind::Launch:
-      if (!Failure)
+      if (!Failure || Next.Kernel->runsAfterFailure())
         return Next.Kernel->run(Next.Arguments, Next.Block, Next.Grid);
       break;
     case Command::Kind::Copy:

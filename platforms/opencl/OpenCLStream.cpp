@@ -176,10 +176,10 @@ Error OpenCLStream::wait(PlatformEvent &Event, bool InheritError) {
 Error OpenCLStream::callback(Callback Function) {
   hold([this, Function = std::move(Function)](const Error &Status) {
     Error Unfinished = Queue.finish();
-    Error Result = Function(Status ? Status : Unfinished);
-    if (Status)
-      return Error::success();
-    return Unfinished ? Unfinished : Result;
+    // The typed layer keeps the callback's own error. As on CUDA, what is
+    // queued already still runs: an array in it counts as computed.
+    consumeError(Function(Status ? Status : Unfinished));
+    return Status ? Error::success() : Unfinished;
   });
   return Error::success();
 }

@@ -26,6 +26,9 @@ public:
       consumeError(LLVM.check(LLVM.OrcDisposeLLJIT(JIT), "free a kernel"));
   }
 
+  /// An array counts as computed from the moment that its kernel is queued.
+  bool runsAfterFailure() const override { return true; }
+
   Error link(const std::string &Object) {
     constexpr std::string_view Action = "link a kernel";
     SE_TRY(LLVM.check(LLVM.OrcCreateLLJIT(&JIT, nullptr), Action));
