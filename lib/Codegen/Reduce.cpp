@@ -6,6 +6,7 @@
 #include <map>
 
 #include "Codegen/Algorithms.h"
+#include "Codegen/RegionTraits.h"
 #include "Codegen/RowPass.h"
 
 namespace streamexecutor::detail {
@@ -101,8 +102,12 @@ private:
   void holdRow() {
     for (int K = 0; K < Plan.HeldVectors; ++K) {
       Value Flat = Lane + (K * Plan.Lanes);
-      Value IsInside = Flat < E.get(Tiling::RowLength);
-      Held.push_back(locateVector(select(IsInside, Flat, 0)));
+      Value IsInside;
+      if (K >= Plan.HeldVectors - getHeldGranule(Plan.HeldVectors)) {
+        IsInside = Flat < E.get(Tiling::RowLength);
+        Flat = select(IsInside, Flat, 0);
+      }
+      Held.push_back(locateVector(Flat));
       HeldInside.push_back(IsInside);
     }
   }
@@ -111,10 +116,18 @@ private:
     std::vector<Value> Guards;
     for (Value IsInside : HeldInside)
       Guards.push_back(both(IsActive, IsInside));
-    std::vector<ReduceState> States = Pass.visit(Held, Guards);
+    // The first pass brings the row in. What later ones load is small, and
+    // would only take registers from the row if it were loaded early.
+    std::size_t Run = &Pass == Passes.data() ? Held.size() : 1;
+    std::vector<ReduceState> States;
+    for (std::size_t K = 0; K < Held.size(); K += Run)
+      for (ReduceState &State : Pass.visit({&Held[K], Run}, {&Guards[K], Run}))
+        States.push_back(std::move(State));
     ReduceState Identity = Pass.getIdentity(B);
     for (std::size_t K = 0; K < States.size(); ++K) {
       States[K] = foldLanes(Pass, States[K], RowWidth);
+      if (!HeldInside[K].exists())
+        continue;
       for (std::size_t Part = 0; Part < Identity.size(); ++Part)
         States[K][Part] =
             select(HeldInside[K], States[K][Part], Identity[Part]);
@@ -286,6 +299,7 @@ private:
   Value IsActive;
   Point Row;
   std::vector<Point> Held;
+  /// Do not exist where a vector always is.
   std::vector<Value> HeldInside;
   std::map<std::pair<std::size_t, int>, ir::MemoryId> Exchanges;
   bool HasExchanged = false;

@@ -195,8 +195,13 @@ private:
     constexpr std::int64_t SectorBytes = 32;
     std::int64_t Vectors = T.RowElements / Width;
     std::int64_t HeldBytes = Width * std::max(T.WidestBytes, 4);
+    // Short floats take as many instructions for half the bytes, so they spread
+    // the exchanges over more elements.
     std::int64_t Usual = std::max<std::int64_t>(
-        UsualBytes / HeldBytes / (T.Cost > 128 ? 4 : 1), 1);
+        UsualBytes / (Width * std::max(T.WidestBytes, Width > 1 ? 2 : 4)) /
+            (T.Cost > 128 ? 4 : 1),
+        1);
+    Usual = std::min(Usual + (Usual / 4), MostBytes / HeldBytes);
     std::int64_t Lanes = std::max(
         powerAbove(divideUp(Vectors, Usual)),
         std::min(powerBelow(Vectors), SectorBytes / (Width * T.WidestBytes)));
@@ -204,7 +209,7 @@ private:
       return false;
     Lanes = std::min<std::int64_t>(Lanes, T.Target.MaxGroupSize);
     std::int64_t Held = divideUp(Vectors, Lanes);
-    Held = roundUp(Held, std::max<std::int64_t>(powerAbove(Held) / 4, 1));
+    Held = roundUp(Held, getHeldGranule(Held));
     if (Held * HeldBytes > (T.Cost > 128 ? UsualBytes : MostBytes))
       return false;
     Plan.Width = Width;

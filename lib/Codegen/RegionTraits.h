@@ -26,6 +26,12 @@ constexpr std::int64_t powerBelow(std::int64_t A) {
       std::bit_floor(static_cast<std::uint64_t>(A)));
 }
 
+/// Schedule::HeldVectors is rounded up to a multiple of this, so that similar
+/// rows share a kernel. Only that many at the end can lie outside the row.
+constexpr std::int64_t getHeldGranule(std::int64_t Vectors) {
+  return (powerAbove(Vectors) + 7) / 8;
+}
+
 class RegionTraits {
 public:
   RegionTraits(Region &R, const CodeTarget &Target);

@@ -36,7 +36,9 @@ constexpr CDialect CUDA = {
 )",
     .FloatToBFloat = R"(static __device__ u16 se_float_to_bfloat(f32 f) {
   u16 h;
-  asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(h) : "f"(f));
+  unsigned pair; // The paired conversion has four times the throughput.
+  asm("cvt.rn.bf16x2.f32 %0, %1, %1;" : "=r"(pair) : "f"(f));
+  h = pair >> 16;
   return h;
 }
 )",
