@@ -192,7 +192,10 @@ private:
   bool holdRow(std::int64_t Width) {
     constexpr std::int64_t UsualBytes = 64;
     constexpr std::int64_t MostBytes = 128;
-    constexpr std::int64_t SectorBytes = 32;
+    // A row's lanes should cover whole sectors of memory, even if it is askew.
+    constexpr std::int64_t SpanBytes = 64;
+    // The fewer threads wait at a barrier, the better.
+    constexpr std::int64_t SmallestGroup = 128;
     std::int64_t Vectors = T.RowElements / Width;
     std::int64_t HeldBytes = Width * std::max(T.WidestBytes, 4);
     // Short floats take as many instructions for half the bytes, so they spread
@@ -204,7 +207,7 @@ private:
     Usual = std::min(Usual + (Usual / 4), MostBytes / HeldBytes);
     std::int64_t Lanes = std::max(
         powerAbove(divideUp(Vectors, Usual)),
-        std::min(powerBelow(Vectors), SectorBytes / (Width * T.WidestBytes)));
+        std::min(powerBelow(Vectors), SpanBytes / (Width * T.WidestBytes)));
     if (Lanes > Plan.GroupSize && HasOnePass)
       return false;
     Lanes = std::min<std::int64_t>(Lanes, T.Target.MaxGroupSize);
@@ -214,7 +217,8 @@ private:
       return false;
     Plan.Width = Width;
     Plan.Lanes = Lanes;
-    Plan.GroupSize = std::max(Plan.GroupSize, Plan.Lanes);
+    Plan.GroupSize =
+        std::max(std::min<std::int64_t>(Plan.GroupSize, SmallestGroup), Lanes);
     Plan.HeldVectors = Held;
     Numbers[Tiling::RowLength] = Vectors;
     Numbers[Tiling::RowInnerCount] = T.getExtent(RowInner) / Width;

@@ -12,6 +12,7 @@
 #include <llvm-c/Core.h>
 #include <llvm-c/IRReader.h>
 #include <llvm-c/LLJIT.h>
+#include <llvm-c/OrcEE.h>
 #include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 
@@ -41,9 +42,12 @@
   X(GetVersion)                                                                \
   X(OrcCreateDynamicLibrarySearchGeneratorForPath)                             \
   X(OrcCreateLLJIT)                                                            \
+  X(OrcCreateLLJITBuilder)                                                     \
+  X(OrcCreateRTDyldObjectLinkingLayerWithSectionMemoryManager)                 \
   X(OrcDisposeLLJIT)                                                           \
   X(OrcJITDylibAddGenerator)                                                   \
   X(OrcLLJITAddObjectFile)                                                     \
+  X(OrcLLJITBuilderSetObjectLinkingLayerCreator)                               \
   X(OrcLLJITGetMainJITDylib)                                                   \
   X(OrcLLJITLookup)                                                            \
   X(ParseIRInContext)                                                          \

@@ -31,7 +31,7 @@ public:
 
   Error link(const std::string &Object) {
     constexpr std::string_view Action = "link a kernel";
-    SE_TRY(LLVM.check(LLVM.OrcCreateLLJIT(&JIT, nullptr), Action));
+    SE_TRY(LLVM.check(LLVM.OrcCreateLLJIT(&JIT, makeBuilder()), Action));
     LLVMOrcJITDylibRef Scope = LLVM.OrcLLJITGetMainJITDylib(JIT);
     for (const std::string &Library : getMathLibraries()) {
       LLVMOrcDefinitionGeneratorRef Symbols = nullptr;
@@ -63,6 +63,22 @@ public:
   }
 
 private:
+  /// The default linker of LLVM 17 and 18 looks for parts of libLLVM among the
+  /// process's global symbols, where a library opened at run time is not.
+  LLVMOrcLLJITBuilderRef makeBuilder() const {
+    LLVMOrcLLJITBuilderRef Builder = LLVM.OrcCreateLLJITBuilder();
+    if (LLVM.MajorVersion <= 18)
+      LLVM.OrcLLJITBuilderSetObjectLinkingLayerCreator(
+          Builder,
+          [](void *API, LLVMOrcExecutionSessionRef Session, const char *) {
+            return static_cast<const LLVMAPI *>(API)
+                ->OrcCreateRTDyldObjectLinkingLayerWithSectionMemoryManager(
+                    Session);
+          },
+          const_cast<LLVMAPI *>(&LLVM));
+    return Builder;
+  }
+
   /// The program may round otherwise, trap, or flush subnormals to zero, as it
   /// does when linked with -ffast-math. Pool threads inherit all that.
   void runGroups(const void *const *Addresses, std::int32_t Begin,
