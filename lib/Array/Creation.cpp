@@ -61,7 +61,7 @@ Array NestedLists::finish(OptionalDType To) const {
                       &Extents, To);
 }
 
-Array asArray(List<Scalar> Elements, OptionalDType Type) {
+Array asArray(std::initializer_list<Scalar> Elements, OptionalDType Type) {
   DType Widest = Elements.size() ? DType::Bool : DType::Float32;
   for (const Scalar &Element : Elements)
     Widest = resultType(Widest, ScalarAccess::getType(Element));

@@ -24,8 +24,6 @@ template <typename Range>
 concept ElementRange = ElementType<RangeElement<Range>> ||
                        std::is_same_v<Range, std::vector<bool>>;
 
-template <typename T> using List = std::initializer_list<T>;
-
 /// Without `Extents`, the result has one axis.
 Array copyFromHost(const void *Elements, std::size_t Count, DType From,
                    const Shape *Extents, OptionalDType To);
@@ -41,12 +39,15 @@ Array copyFromHost(const Range &Elements, const Shape *Extents,
 /// Collects the elements of nested braces, and checks that they form a box.
 class NestedLists {
 public:
-  template <typename T> NestedLists(List<T> Outermost) { add(Outermost, 0); }
+  template <typename T> NestedLists(std::initializer_list<T> Outermost) {
+    add(Outermost, 0);
+  }
 
   Array finish(OptionalDType To) const;
 
 private:
-  template <typename T> void add(List<T> Items, std::size_t Axis) {
+  template <typename T>
+  void add(std::initializer_list<T> Items, std::size_t Axis) {
     noteExtent(Axis, Items.size());
     if constexpr (ElementType<T>)
       append(Items.begin(), Items.size(), getDType<T>());
@@ -88,33 +89,38 @@ Array asArray(T Value, detail::OptionalDType Type = std::nullopt) {
   return detail::copyFromHost(&Value, 1, getDType<T>(), &NoAxes, Type);
 }
 template <ElementType T>
-Array asArray(detail::List<T> Elements,
+Array asArray(std::initializer_list<T> Elements,
               detail::OptionalDType Type = std::nullopt) {
   return detail::copyFromHost(Elements, nullptr, Type);
 }
 template <ElementType T>
-Array asArray(detail::List<T> Elements, const Shape &Extents,
+Array asArray(std::initializer_list<T> Elements, const Shape &Extents,
               detail::OptionalDType Type = std::nullopt) {
   return detail::copyFromHost(Elements, &Extents, Type);
 }
 template <ElementType T>
-Array asArray(detail::List<detail::List<T>> Rows,
+Array asArray(std::initializer_list<std::initializer_list<T>> Rows,
               detail::OptionalDType Type = std::nullopt) {
   return detail::NestedLists(Rows).finish(Type);
 }
 template <ElementType T>
-Array asArray(detail::List<detail::List<detail::List<T>>> Matrices,
-              detail::OptionalDType Type = std::nullopt) {
+Array asArray(
+    std::initializer_list<std::initializer_list<std::initializer_list<T>>>
+        Matrices,
+    detail::OptionalDType Type = std::nullopt) {
   return detail::NestedLists(Matrices).finish(Type);
 }
 template <ElementType T>
-Array asArray(detail::List<detail::List<detail::List<detail::List<T>>>> Blocks,
-              detail::OptionalDType Type = std::nullopt) {
+Array asArray(
+    std::initializer_list<
+        std::initializer_list<std::initializer_list<std::initializer_list<T>>>>
+        Blocks,
+    detail::OptionalDType Type = std::nullopt) {
   return detail::NestedLists(Blocks).finish(Type);
 }
 /// A list of mixed types, such as `{1, 2.5}`, makes the widest type of its
 /// highest kind, as in NumPy.
-Array asArray(detail::List<Scalar> Elements,
+Array asArray(std::initializer_list<Scalar> Elements,
               detail::OptionalDType Type = std::nullopt);
 /// @}
 
