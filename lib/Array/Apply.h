@@ -13,17 +13,16 @@ namespace streamexecutor::detail {
 using Arguments = std::initializer_list<ArrayOrScalar *>;
 
 /// The type that the arguments promote to. Numbers are weak.
-DType promote(std::span<ArrayOrScalar *const> Operands);
+DType promote(std::span<ArrayOrScalar *const> All);
 
-/// Moves the arrays out of `Operands`. Errors start with `Operation`.
-Array apply(std::string_view Operation, ScalarOp Op, Arguments Operands);
+/// Moves the arrays out of `All`. Errors start with `Operation`.
+Array apply(std::string_view Operation, ScalarOp Op, Arguments All);
 
-inline Array apply(ScalarOp Op, Arguments Operands) {
-  return apply(getInfo(Op).Name, Op, Operands);
+inline Array apply(ScalarOp Op, Arguments All) {
+  return apply(getInfo(Op).Name, Op, All);
 }
 
 /// Fails as the first failed operand has, or else with `Reason`.
-Array refuse(std::string_view Operation, Arguments Operands,
-             const Error &Reason);
+Array refuse(std::string_view Operation, Arguments All, const Error &Reason);
 
 } // namespace streamexecutor::detail

@@ -33,7 +33,8 @@ struct UInt4;
 namespace detail {
 
 template <cudaDataType Code> struct CUDATypeOf {
-  static_assert(Code != Code, "no C++ type is known for this cudaDataType");
+  static_assert(static_cast<int>(Code) < 0,
+                "no C++ type is known for this cudaDataType");
 };
 
 template <typename T> struct CUDACodeOf {
