@@ -14,8 +14,10 @@ target_sources(streamexecutor PRIVATE
   Graph.cpp
   Handles.cpp
   Indexing.cpp
+  Launcher.cpp
   Layout.cpp
   Operators.cpp
+  Plan.cpp
   Printing.cpp
   Promotion.cpp
   Reductions.cpp

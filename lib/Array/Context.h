@@ -8,6 +8,7 @@
 
 #include "Array/Fusion.h"
 #include "Array/Node.h"
+#include "Array/Plan.h"
 #include "Codegen/KernelCache.h"
 #include "Executor/DeviceState.h"
 
@@ -44,6 +45,11 @@ public:
   std::mutex Mutex;
   KernelCache Kernels;
   Fuser Planner;
+  PlanCache Plans;
+  /// Used again for each launch, so that none allocates.
+  Plan Prepared;
+  std::vector<LaunchArgument> Arguments;
+  std::vector<KernelArgument> Resolved;
 
   /// Nodes with operands, each after all of its own.
   Node *Oldest = nullptr;

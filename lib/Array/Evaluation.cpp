@@ -11,6 +11,12 @@ namespace streamexecutor {
 using namespace detail;
 
 Error detail::evaluateArrays(std::span<const Array *const> Arrays) {
+  if (Arrays.size() == 1) {
+    SE_TRY(checkOperand(*Arrays[0]));
+    Node &Only = *ArrayAccess::getBase(*Arrays[0]);
+    GraphLock Graph(*Only.Context);
+    return evaluate(Graph, Only);
+  }
   Error First;
   auto Note = [&](Error E) {
     if (E && !First)
@@ -34,9 +40,9 @@ Error detail::evaluateArrays(std::span<const Array *const> Arrays) {
     Left.erase(End, Left.end());
     // The deepest go first, and take along what they are computed from.
     if (Own.size() > 1)
-      std::stable_sort(
-          Own.begin(), Own.end(),
-          [](const Node *A, const Node *B) { return A->Depth < B->Depth; });
+      std::sort(Own.begin(), Own.end(), [](const Node *A, const Node *B) {
+        return A->Depth < B->Depth;
+      });
     Error Failure = evaluate(Graph, {Own.data(), Own.size()});
     // One array that cannot be had need not cost the others.
     if (Failure && Own.size() > 1)

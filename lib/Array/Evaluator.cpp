@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "Array/Launcher.h"
 #include "Codegen/Algorithms.h"
 #include "Codegen/Compilation.h"
 #include "Codegen/Scheduler.h"
@@ -42,7 +43,8 @@ public:
       : Graph(Graph), Context(Graph.Context), Stream(Stream) {}
 
   Error takeEmpty(Node &N) override {
-    SE_TRY_ASSIGN(BufferRef Memory, allocate(N.getByteCount()));
+    SE_TRY_ASSIGN(BufferRef Memory, Context.Owner.getDevicePool().allocate(
+                                        N.getByteCount(), &Stream));
     Context.markStored(N, std::move(Memory));
     return Error::success();
   }
@@ -54,104 +56,16 @@ public:
   }
 
   Expected<bool> take() override {
-    Region &Fused = Context.Planner.getRegion();
-    absl::InlinedVector<Launch, 2> Launches;
-    for (bool IsLast = false; !IsLast;) {
-      const CachedKernel *Kernel = Context.Kernels.find(Fused.Structure);
-      if (!Kernel) {
-        SE_TRY(Context.Kernels.compile(Fused.Structure, Graph.Lock));
-        return false;
-      }
-      Launch &Next = Launches.emplace_back(*Kernel, Fused);
-      for (const WordSource &Source : Kernel->Words)
-        Next.Words.push_back(Source.read(Fused.Numbers));
-      IsLast = Fused.Structure.Plan.Part != Schedule::Stage::Partial;
-      if (!IsLast)
-        scheduleFinish(Fused, Context.Target);
-    }
-
-    SE_TRY(gatherArguments(Launches[0].Kernel.StateParts));
-    for (const Launch &Each : Launches) {
-      Arguments.back().Value = Each.Words.data();
-      SE_TRY(Each.Kernel.Loaded->launch(Stream, Each.GroupSize, Each.Groups,
-                                        Arguments.data(), Resolved.data()));
-    }
-    commit();
-    return true;
+    SE_TRY_ASSIGN(bool IsReady, preparePlan(Graph));
+    if (IsReady)
+      SE_TRY(runPlan(Context, Stream, Context.Prepared));
+    return IsReady;
   }
 
 private:
-  struct Launch {
-    Launch(const CachedKernel &Kernel, const Region &Fused)
-        : Kernel(Kernel), GroupSize(Fused.Structure.Plan.GroupSize),
-          Groups(Fused.Numbers.Groups) {}
-
-    const CachedKernel &Kernel;
-    int GroupSize;
-    std::int64_t Groups;
-    absl::InlinedVector<std::uint64_t, 48> Words;
-  };
-
-  Expected<BufferRef> allocate(std::int64_t Bytes) {
-    return Context.Owner.getDevicePool().allocate(Bytes, &Stream);
-  }
-
-  Error gatherArguments(std::size_t StateParts) {
-    Region &Fused = Context.Planner.getRegion();
-    std::span<Node *const> Nodes = Context.Planner.getPortNodes();
-    Arguments.clear();
-    Fresh.clear();
-    auto Pass = [&](Buffer &Memory) {
-      Arguments.push_back({.Range = {&Memory, {.Count = 1}}});
-    };
-    for (std::size_t I = 0; I < Nodes.size(); ++I) {
-      if (!Nodes[I])
-        continue;
-      if (Nodes[I]->Memory) {
-        SE_TRY(orderAccess(Stream, *Nodes[I]->Memory,
-                           Fused.Structure.Ports[I].isInput()
-                               ? AccessKind::Read
-                               : AccessKind::Write));
-        Pass(*Nodes[I]->Memory);
-        continue;
-      }
-      SE_TRY_ASSIGN(BufferRef Memory, allocate(Nodes[I]->getByteCount()));
-      Pass(*Memory);
-      Fresh.emplace_back(Nodes[I], std::move(Memory));
-    }
-    if (StateParts) {
-      SE_TRY_ASSIGN(States, allocate(static_cast<std::int64_t>(StateParts) *
-                                     Fused.Numbers[Tiling::StateBytes]));
-      for (std::size_t I = 0; I < StateParts; ++I)
-        Pass(*States);
-    }
-    Arguments.emplace_back();
-    Resolved.resize(Arguments.size());
-    return Error::success();
-  }
-
-  void commit() {
-    for (Node *Survivor : Context.Planner.getSurvivors())
-      ++Survivor->TimesComputed;
-    // Storing one output may let go of the last use of another.
-    for (auto &[Output, Memory] : Fresh)
-      ++Output->Pins;
-    for (auto &[Output, Memory] : Fresh)
-      Context.markStored(*Output, std::move(Memory));
-    for (auto &[Output, Memory] : Fresh) {
-      --Output->Pins;
-      Context.collect(*Output);
-    }
-    States = {};
-  }
-
   GraphLock &Graph;
   ArrayContext &Context;
   StreamState &Stream;
-  absl::InlinedVector<LaunchArgument, 8> Arguments;
-  absl::InlinedVector<KernelArgument, 8> Resolved;
-  absl::InlinedVector<std::pair<Node *, BufferRef>, 4> Fresh;
-  BufferRef States;
 };
 
 /// Pretends to store what it is given, until it is destroyed.
@@ -315,14 +229,25 @@ private:
   int Batches = 0;
 };
 
-} // namespace
-
-Error orderAccess(StreamState &Stream, Buffer &Memory, AccessKind Kind) {
-  SE_TRY(Memory.prepareFor(&Stream));
-  if (Memory.getUses().isFreeFor(&Stream))
-    return Error::success();
-  return Stream.orderAfter(Memory.getUses().getPending(Kind));
+/// The plan that stores `Root` alone, if one is enough and needs no compiling.
+Expected<const Plan *> findSinglePlan(GraphLock &Graph, Node &Root) {
+  ArrayContext &Context = Graph.Context;
+  if (Root.Size == 0 || Root.IsTraced || !Root.hasOperands() ||
+      !Context.Plans.sign(Root, Context.beginPass()))
+    return nullptr;
+  if (const Plan *Known = Context.Plans.find())
+    return Known;
+  Node *Only = &Root;
+  if (Context.Planner.fuse({&Only, 1}, /*StoresDeep=*/false))
+    return nullptr;
+  SE_TRY_ASSIGN(bool IsReady, preparePlan(Graph));
+  if (!IsReady)
+    return nullptr;
+  Context.Plans.remember(Context.Prepared);
+  return &Context.Prepared;
 }
+
+} // namespace
 
 Error evaluate(GraphLock &Graph, std::span<Node *const> Nodes,
                bool StoresDeep) {
@@ -331,8 +256,14 @@ Error evaluate(GraphLock &Graph, std::span<Node *const> Nodes,
     return Error::success();
   SE_TRY_ASSIGN(StreamState * Stream, Graph.getWorkingStream());
   Launcher Sink(Graph, *Stream);
+  // Pinned first, because the lock may be let go from here on.
   Agenda Work(Graph.Context, Sink);
   Work.add(Nodes);
+  if (Nodes.size() == 1 && !StoresDeep) {
+    SE_TRY_ASSIGN(const Plan *Whole, findSinglePlan(Graph, *Nodes[0]));
+    if (Whole)
+      return runPlan(Graph.Context, *Stream, *Whole);
+  }
   return Work.run(StoresDeep);
 }
 

@@ -27,8 +27,4 @@ Expected<bool> tryWrite(GraphLock &Graph, const WriteRequest &Write);
 /// What evaluating `N` would do.
 Expected<std::string> describeEvaluation(GraphLock &Graph, Node &N);
 
-/// Holds `Stream` until other streams are done with the memory, as far as an
-/// access of this kind needs.
-Error orderAccess(StreamState &Stream, Buffer &Memory, AccessKind Kind);
-
 } // namespace streamexecutor::detail

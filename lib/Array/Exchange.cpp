@@ -5,6 +5,7 @@
 
 #include "Array/Evaluator.h"
 #include "Array/Handles.h"
+#include "Array/Launcher.h"
 #include "Array/Write.h"
 #include "Executor/Access.h"
 #include "Executor/StreamState.h"

@@ -76,9 +76,10 @@ ValueIndex Fuser::addValue(const RegionValue &Value) {
   return Fused.Structure.Values.size() - 1;
 }
 
-ValueIndex Fuser::addConstant(DType Type, const ConstantBits &Bits) {
+ValueIndex Fuser::addConstant(DType Type, const ConstantBits *Bits) {
   auto Slot = static_cast<std::uint16_t>(Fused.Numbers.Constants.size());
-  Fused.Numbers.Constants.push_back(Bits);
+  Fused.Numbers.Constants.push_back(Bits ? *Bits : ConstantBits{});
+  ConstantSources.push_back(Bits);
   return addValue({.What = ValueKind::Constant, .Type = Type, .Slot = Slot});
 }
 
@@ -102,7 +103,7 @@ std::uint16_t Fuser::addPort(Port Description, Node *Source) {
 ValueIndex Fuser::visitEdge(Node *User, const Edge &Operand, WalkIndex Path,
                             LoopMask Scope, bool IsFirstVisit) {
   if (!Operand.Base)
-    return addConstant(Operand.Type, Operand.Bits);
+    return addConstant(Operand.Type, &Operand.Bits);
   Node &Base = *Operand.Base;
   getNotes(Base).EdgesSeen += IsFirstVisit;
   DType Seen = Base.Type;
@@ -165,8 +166,8 @@ ValueIndex Fuser::visitLeaf(Node &N, DType Type, WalkIndex Path) {
          .Slot = addPort({Port::Kind::Position, Type, Path}, nullptr)});
   if (N.What == Node::Kind::Parameter)
     return addValue({.What = ValueKind::Parameter, .Type = Type, .Slot = N.Op});
-  return addConstant(Type, N.What == Node::Kind::Constant ? N.Edges[0].Bits
-                                                          : ConstantBits{});
+  return addConstant(Type, N.What == Node::Kind::Constant ? &N.Edges[0].Bits
+                                                          : nullptr);
 }
 
 ValueIndex Fuser::visitNode(Node &N, DType Type, WalkIndex Path,
@@ -327,6 +328,7 @@ Fuser::Cut Fuser::run(const Shape &Extents, Fn VisitRoots) {
     Pass = Context.beginPass();
     Fused.clear();
     PortNodes.clear();
+    ConstantSources.clear();
     Survivors.clear();
     Instances.clear();
     FollowsRow.clear();

@@ -43,6 +43,10 @@ public:
   Region &getRegion() { return Fused; }
   /// The node behind each port; null for positions. Pending for a new output.
   std::span<Node *const> getPortNodes() const { return PortNodes; }
+  /// Where each of the region's constants is in the graph; null if nowhere.
+  std::span<const ConstantBits *const> getConstantSources() const {
+    return ConstantSources;
+  }
   /// What the kernel computes without storing, though it is still wanted.
   std::span<Node *const> getSurvivors() const { return Survivors; }
 
@@ -81,7 +85,7 @@ private:
   ValueIndex visitReduce(Node &N, WalkIndex Path, LoopMask Scope, bool IsFirst);
   bool findRow(const Node &N, LoopMask Moves, std::int64_t Length);
   ValueIndex addValue(const RegionValue &Value);
-  ValueIndex addConstant(DType Type, const ConstantBits &Bits);
+  ValueIndex addConstant(DType Type, const ConstantBits *Bits);
   std::uint16_t addPort(Port Description, Node *Source);
   WalkIndex addWalk(Walk New);
   Node::Notes &getNotes(Node &N) const;
@@ -102,6 +106,7 @@ private:
   ArrayContext &Context;
   Region Fused;
   std::vector<Node *> PortNodes;
+  std::vector<const ConstantBits *> ConstantSources;
   std::vector<Node *> Survivors;
   std::vector<Instance> Instances;
   /// For each value, whether it depends on a row reduction.

@@ -106,7 +106,7 @@ Array makeCopy(std::string_view Operation, Array Source, DType Type);
 using AxisMask = std::uint32_t;
 
 /// No reduced axis has extent 0; there may be no axis at all. Positions count
-/// through the reduced axes in row-major order.
+/// through the reduced axes in row-major order. `Result` is the reducer's type.
 Array makeReduction(std::string_view Operation, ReduceOp Op, Input Source,
                     DType Result, AxisMask Axes, bool KeepDims);
 

@@ -98,7 +98,9 @@ private:
       return true;
     if (T.isSIMD() && T.getExtent(RowInner) < T.Target.VectorBytes / 4)
       return false;
-    if (!Largest || !moves(*Largest, RowInner))
+    if (!Largest)
+      return T.RowElements > MaxSerialExtent;
+    if (!moves(*Largest, RowInner))
       return T.OuterElements < T.RowElements;
     return !moves(*Largest, T.Inner) ||
            std::abs(Numbers.getStride(Largest->Walk, RowInner)) <

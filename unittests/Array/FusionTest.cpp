@@ -122,8 +122,22 @@ TEST_P(Fusion, AFullReductionOfAnExpressionIsAtMostTwoLaunches) {
 
 TEST_P(Fusion, GeneratorsTakeNoMemory) {
   Array Trace = sum(eye(1000) * linspace(0, 999, 1000) + zeros(1000), 1);
-  expectFused(Trace, 2, MiB / 4);
+  expectFused(Trace, 1, 0);
   EXPECT_EQ(numberOf(Trace(777)), 777);
+}
+
+TEST_P(Fusion, ARepeatedExpressionTakesItsOwnScalarsViewsAndOperands) {
+  Array A = stored(iota(8, DType::Float32));
+  Array B = stored(iota(8, DType::Float32) * 10);
+  for (int Step = 0; Step < 12; ++Step) {
+    const Array &Other = Step % 4 == 3 ? A : B;
+    int At = Step / 6;
+    Array Lazy = full(4, Step) + A(Slice(At, At + 4)) * (Step + 1);
+    double Scale = (Step + 1) + (Step % 4 == 3 ? 1 : 10);
+    EXPECT_EQ(numberOf(sum(std::move(Lazy) + Other(Slice(At, At + 4)))),
+              (4 * Step) + (Scale * (6 + 4 * At)))
+        << Step;
+  }
 }
 
 TEST_P(Fusion, SeveralResultsShareOneLaunch) {

@@ -1,0 +1,109 @@
+#include "Array/Launcher.h"
+
+#include "Codegen/Scheduler.h"
+#include "Executor/StreamState.h"
+
+namespace streamexecutor::detail {
+
+Error orderAccess(StreamState &Stream, Buffer &Memory, AccessKind Kind) {
+  SE_TRY(Memory.prepareFor(&Stream));
+  if (Memory.getUses().isFreeFor(&Stream))
+    return Error::success();
+  return Stream.orderAfter(Memory.getUses().getPending(Kind));
+}
+
+Expected<bool> preparePlan(GraphLock &Graph) {
+  ArrayContext &Context = Graph.Context;
+  Fuser &Planner = Context.Planner;
+  Region &Fused = Planner.getRegion();
+  Plan &Made = Context.Prepared;
+  Made.Constants.clear();
+  Made.Steps[1].Kernel.reset();
+  for (std::size_t Index = 0;; ++Index) {
+    const CachedKernel *Kernel = Context.Kernels.find(Fused.Structure);
+    if (!Kernel) {
+      SE_TRY(Context.Kernels.compile(Fused.Structure, Graph.Lock));
+      return false;
+    }
+    Plan::Step &Step = Made.Steps[Index];
+    Step.Kernel = Kernel->Loaded;
+    Step.GroupSize = Fused.Structure.Plan.GroupSize;
+    Step.Groups = Fused.Numbers.Groups;
+    Step.Words.clear();
+    for (const WordSource &Word : Kernel->Words) {
+      if (Word.From == WordSource::Kind::Constant)
+        if (const ConstantBits *Source =
+                Planner.getConstantSources()[Word.First])
+          Made.Constants.push_back({Index, Step.Words.size(), Source,
+                                    static_cast<std::size_t>(Word.Second)});
+      Step.Words.push_back(Word.read(Fused.Numbers));
+    }
+    Made.StateParts = Kernel->StateParts;
+    if (Fused.Structure.Plan.Part != Schedule::Stage::Partial)
+      break;
+    scheduleFinish(Fused, Context.Target);
+  }
+
+  Made.StateBytes = Fused.Numbers[Tiling::StateBytes];
+  Made.Operands.clear();
+  std::span<Node *const> Nodes = Planner.getPortNodes();
+  for (std::size_t I = 0; I < Nodes.size(); ++I)
+    if (Nodes[I])
+      Made.Operands.push_back({Nodes[I], Fused.Structure.Ports[I].isInput()
+                                             ? AccessKind::Read
+                                             : AccessKind::Write});
+  Made.Survivors.assign(Planner.getSurvivors().begin(),
+                        Planner.getSurvivors().end());
+  return true;
+}
+
+Error runPlan(ArrayContext &Context, StreamState &Stream, const Plan &Ready) {
+  MemoryPool &Pool = Context.Owner.getDevicePool();
+  std::vector<LaunchArgument> &Arguments = Context.Arguments;
+  Arguments.resize(Ready.Operands.size() + Ready.StateParts + 1);
+  Context.Resolved.resize(Arguments.size());
+  LaunchArgument *Next = Arguments.data();
+  auto Pass = [&](Buffer &Memory) { Next++->Range = {&Memory, {.Count = 1}}; };
+
+  absl::InlinedVector<std::pair<Node *, BufferRef>, 4> Fresh;
+  for (auto [Storage, Access] : Ready.Operands) {
+    if (Storage->Memory) {
+      SE_TRY(orderAccess(Stream, *Storage->Memory, Access));
+      Pass(*Storage->Memory);
+      continue;
+    }
+    SE_TRY_ASSIGN(BufferRef Memory,
+                  Pool.allocate(Storage->getByteCount(), &Stream));
+    Pass(*Memory);
+    Fresh.emplace_back(Storage, std::move(Memory));
+  }
+  BufferRef States;
+  if (Ready.StateParts) {
+    SE_TRY_ASSIGN(States,
+                  Pool.allocate(Ready.StateParts * Ready.StateBytes, &Stream));
+    for (std::size_t I = 0; I < Ready.StateParts; ++I)
+      Pass(*States);
+  }
+  for (const Plan::Step &Step : Ready.Steps) {
+    if (!Step.Kernel)
+      break;
+    Next->Value = Step.Words.data();
+    SE_TRY(Step.Kernel->launch(Stream, Step.GroupSize, Step.Groups,
+                               Arguments.data(), Context.Resolved.data()));
+  }
+
+  for (Node *Survivor : Ready.Survivors)
+    ++Survivor->TimesComputed;
+  // Storing one output may let go of the last use of another.
+  for (auto &[Output, Memory] : Fresh)
+    ++Output->Pins;
+  for (auto &[Output, Memory] : Fresh)
+    Context.markStored(*Output, std::move(Memory));
+  for (auto &[Output, Memory] : Fresh) {
+    --Output->Pins;
+    Context.collect(*Output);
+  }
+  return Error::success();
+}
+
+} // namespace streamexecutor::detail

@@ -1,0 +1,22 @@
+/// \file
+/// Runs fused regions on a stream.
+
+#pragma once
+
+#include "Array/Context.h"
+
+namespace streamexecutor::detail {
+
+/// Makes the context's `Prepared` plan for the region that its planner has just
+/// finished. Gives false if it had to compile instead: the lock was let go, so
+/// the region must be made again.
+Expected<bool> preparePlan(GraphLock &Graph);
+
+/// Allocates the outputs, launches, and marks them stored.
+Error runPlan(ArrayContext &Context, StreamState &Stream, const Plan &Ready);
+
+/// Holds `Stream` until other streams are done with the memory, as far as an
+/// access of this kind needs.
+Error orderAccess(StreamState &Stream, Buffer &Memory, AccessKind Kind);
+
+} // namespace streamexecutor::detail
