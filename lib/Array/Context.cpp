@@ -160,8 +160,7 @@ void ArrayContext::collect(Node &N) {
     if (Each.isNamed())
       return;
     bool IsNeeded = Each.Users || Each.Pins;
-    setOrphan(Each,
-              IsNeeded && Each.What == Node::Kind::Stored && !Each.IsExternal);
+    setOrphan(Each, IsNeeded && Each.What == Node::Kind::Stored);
     if (IsNeeded)
       return;
     if (Each.hasOperands())

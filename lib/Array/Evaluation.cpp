@@ -43,12 +43,10 @@ Error detail::evaluateArrays(std::span<const Array *const> Arrays) {
       std::sort(Own.begin(), Own.end(), [](const Node *A, const Node *B) {
         return A->Depth < B->Depth;
       });
-    Error Failure = evaluate(Graph, {Own.data(), Own.size()});
     // One array that cannot be had need not cost the others.
-    if (Failure && Own.size() > 1)
+    if (evaluate(Graph, {Own.data(), Own.size()}))
       for (Node *Each : Own)
-        consumeError(evaluate(Graph, *Each));
-    Note(std::move(Failure));
+        Note(evaluate(Graph, *Each));
   }
   return First;
 }

@@ -19,6 +19,8 @@ using ValueKind = RegionValue::Kind;
 static constexpr std::uint16_t RootPath = 0;
 /// One bit each in a mask.
 static constexpr std::size_t MaxLoops = 64;
+static constexpr std::string_view UsedByBody =
+    "a custom reduction's operation uses it";
 
 Node::Notes &Fuser::getNotes(Node &N) const {
   if (N.Note.Pass != Pass)
@@ -173,10 +175,12 @@ ValueIndex Fuser::visitLeaf(Node &N, DType Type, WalkIndex Path) {
 ValueIndex Fuser::visitNode(Node &N, DType Type, WalkIndex Path,
                             LoopMask Scope) {
   Node::Notes &Note = getNotes(N);
-  int *Link = &Note.FirstInstance;
-  for (; *Link >= 0; Link = &Instances[*Link].NextOfNode)
-    if (Instances[*Link].Path == Path && Instances[*Link].Type == Type)
-      return Instances[*Link].Value;
+  for (int I = Note.FirstInstance; I >= 0; I = Instances[I].NextOfNode) {
+    const Instance &Known = Instances[I];
+    if (Known.Path == Path && Known.Type == Type)
+      return IsInCustomBody && FollowsRow[Known.Value] ? cut(&N, UsedByBody)
+                                                       : Known.Value;
+  }
   bool IsFirst = Note.FirstInstance < 0;
   bool IsLeaf = N.isStored() || !N.hasOperands();
 
@@ -260,7 +264,7 @@ ValueIndex Fuser::visitReduce(Node &N, WalkIndex Path, LoopMask Scope,
                               bool IsFirst) {
   const Shape &Axes = N.Edges[0].View->Extents;
   if (IsInCustomBody)
-    return cut(&N, "a custom reduction's operation uses it");
+    return cut(&N, UsedByBody);
   if (Fused.Loops.size() + std::max<std::size_t>(Axes.size() - N.KeptRank, 1) >
       MaxLoops)
     return cut(&N, "the kernel has too many loops");
@@ -314,7 +318,8 @@ ValueIndex Fuser::visitReduce(Node &N, WalkIndex Path, LoopMask Scope,
   Spent.Loads =
       Before.Loads + std::min((Spent.Loads - Before.Loads) * Repeats, Ceiling);
   if (Value.What == ValueKind::RowReduce) {
-    FirstRowReduction = FirstRowReduction ? FirstRowReduction : &N;
+    if (RowReductions++ == 0)
+      FirstRowReduction = &N;
     Fused.IsOrdered |=
         Value.getReduceOp() == ReduceOp::Custom &&
         !isCommutative(Fused.Structure.Values, Value.Operands[1]);
@@ -324,7 +329,8 @@ ValueIndex Fuser::visitReduce(Node &N, WalkIndex Path, LoopMask Scope,
 
 template <typename Fn>
 Fuser::Cut Fuser::run(const Shape &Extents, Fn VisitRoots) {
-  for (NestsSmallReductions = false;; NestsSmallReductions = true) {
+  auto Attempt = [&](bool Nests) {
+    NestsSmallReductions = Nests;
     Pass = Context.beginPass();
     Fused.clear();
     PortNodes.clear();
@@ -335,6 +341,7 @@ Fuser::Cut Fuser::run(const Shape &Extents, Fn VisitRoots) {
     Spent = {};
     Outcome = {};
     FirstRowReduction = nullptr;
+    RowReductions = 0;
     WantsNesting = false;
 
     for (std::int64_t Extent : Extents)
@@ -347,8 +354,13 @@ Fuser::Cut Fuser::run(const Shape &Extents, Fn VisitRoots) {
     RootLoops = (LoopMask{1} << Fused.Loops.size()) - 1;
 
     VisitRoots();
-    if (!WantsNesting || NestsSmallReductions)
-      break;
+  };
+  Attempt(false);
+  if (WantsNesting) {
+    Attempt(true);
+    // A nested reduction has a single loop, which not every view can follow.
+    if (std::find(Results.begin(), Results.end(), Outcome.At) != Results.end())
+      Attempt(false);
   }
   if (!Outcome && !schedule(Fused, Context.Target))
     cut(FirstRowReduction, "its rows are too few and too long to keep on chip");

@@ -117,6 +117,7 @@ private:
   Cut Outcome;
   int Nesting = 0;
   LoopMask RootLoops = 0;
+  std::size_t RowReductions = 0;
   Node *FirstRowReduction = nullptr;
   bool IsInCustomBody = false;
   /// Leaves the row to a later reduction, by nesting the small ones.

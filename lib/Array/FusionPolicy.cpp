@@ -7,6 +7,7 @@
 
 #include "Array/Context.h"
 #include "Array/Fusion.h"
+#include "Codegen/Scheduler.h"
 
 namespace streamexecutor::detail {
 namespace {
@@ -63,9 +64,11 @@ void Fuser::checkRepetition(Node &N, const Instance &New, LoopMask Scope) {
 }
 
 bool Fuser::isOverBudget() const {
-  std::size_t Words = (2 * PortNodes.size()) +
-                      Fused.Numbers.Constants.size() * 2 +
-                      (Fused.Walks.size() * Fused.Loops.size());
+  // A pointer and an offset for each port, and for each part of a split state.
+  std::size_t Words =
+      (2 * (PortNodes.size() + (RowReductions * MaxStateParts))) +
+      (2 * Fused.Numbers.Constants.size()) +
+      (Fused.Walks.size() * Fused.Loops.size());
   return Fused.Structure.Values.size() > MaxValues ||
          PortNodes.size() > MaxPorts || Words > MaxArgumentWords ||
          Nesting > MaxNesting;

@@ -71,6 +71,25 @@ ReductionPlan planReduction(const Array &Source, AxisMask Axes, bool KeepDims) {
   return Plan;
 }
 
+/// Whether `Body` depends on a stand-in other than these two.
+bool hasForeignParameter(Node &Body, const Node *Left, const Node *Right) {
+  GraphLock Graph(*Body.Context);
+  std::uint64_t Pass = Graph.Context.beginPass();
+  std::vector<Node *> Unvisited = {&Body};
+  while (!Unvisited.empty()) {
+    Node *Next = Unvisited.back();
+    Unvisited.pop_back();
+    if (!Next || !Next->IsTraced ||
+        std::exchange(Next->Note.Pass, Pass) == Pass)
+      continue;
+    if (Next->What == Kind::Parameter && Next != Left && Next != Right)
+      return true;
+    for (const Edge &Operand : Next->getOperands())
+      Unvisited.push_back(Operand.Base);
+  }
+  return false;
+}
+
 /// `Body` is absent unless the operation is the user's.
 Array addReduction(std::string_view Operation, ReduceOp Op, Input Source,
                    DType Result, AxisMask Axes, bool KeepDims,
@@ -195,12 +214,21 @@ Array makeCustomReduction(std::string_view Operation,
     Made->IsTraced = true;
     return adopt(Made);
   };
-  Array Body = Combine(MakeParameter(0), MakeParameter(1));
+  Array Left = MakeParameter(0);
+  Array Right = MakeParameter(1);
+  Array Body = Combine(Left, Right);
   if (Error E = checkOperand(Body))
     return makeFailed(Operation, E);
   if (ArrayContext *Own = ArrayAccess::getBase(Body)->Context; Own != Context)
     return makeFailed(Operation,
                       makeMixedDevicesError(Context->Owner, Own->Owner));
+  if (hasForeignParameter(*ArrayAccess::getBase(Body),
+                          ArrayAccess::getBase(Left),
+                          ArrayAccess::getBase(Right)))
+    return makeFailed(
+        Operation,
+        invalidArgument(
+            "the operation uses an argument of another reduction's operation"));
   if (Body.getRank() != 0 || Body.getDType() != Type)
     return makeFailed(
         Operation,

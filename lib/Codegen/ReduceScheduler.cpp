@@ -163,8 +163,16 @@ private:
     if (IsColumnMajor && HasOnePass && Extent >= 4 * Width) {
       Plan.Method = Schedule::Algorithm::ColumnSums;
       Plan.Width = Width;
-      Plan.TileSide = 2048;
-      std::int64_t Rows = WorkPerSplit / std::min<std::int64_t>(Extent, 2048);
+      const std::vector<RegionValue> &Values = T.R.Structure.Values;
+      std::size_t Reductions = std::count_if(
+          Values.begin(), Values.end(), [](const RegionValue &Each) {
+            return Each.What == RegionValue::Kind::RowReduce;
+          });
+      Plan.TileSide = std::min<std::int64_t>(
+          powerBelow(T.Target.SharedBytes / (Reductions * MaxStateParts * 8)),
+          2048);
+      std::int64_t Rows =
+          WorkPerSplit / std::min<std::int64_t>(Extent, Plan.TileSide);
       return std::max<std::int64_t>(T.RowElements / Rows, 1);
     }
     // Vectors overlap at the end, which would update an element twice.

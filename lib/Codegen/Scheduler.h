@@ -12,6 +12,9 @@ namespace streamexecutor::detail {
 /// The longest reduction that is nested in another, within one thread.
 inline constexpr std::int64_t MaxSerialExtent = 32;
 
+/// The most parts, of up to 8 bytes each, that a reduction's state has.
+inline constexpr std::size_t MaxStateParts = 4;
+
 /// Simplifies the loops, then fills in the schedule and its numbers. Gives
 /// false if the rows are too few to keep the device busy but cannot be split,
 /// because a pass over them needs the result of another.

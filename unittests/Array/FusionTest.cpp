@@ -140,6 +140,54 @@ TEST_P(Fusion, ARepeatedExpressionTakesItsOwnScalarsViewsAndOperands) {
   }
 }
 
+TEST_P(Fusion, ACustomOperationMayUseAReductionThatItsInputUses) {
+  Array X = stored(full(100, 5));
+  Array Top = max(X);
+  EXPECT_EQ(
+      numberOf(reduce(X / Top,
+                      [&](Array A, Array B) { return minimum(A + B, Top); })),
+      5);
+}
+
+TEST_P(Fusion, ANestedOperationCannotUseTheOuterOnesArguments) {
+  Array X = ones(100);
+  Array Nested = reduce(X, [&](Array A, Array B) {
+    return reduce(X, [&](Array C, Array D) { return maximum(C + D, A); }) + B;
+  });
+  EXPECT_THAT(Nested, failsWith("another reduction"));
+}
+
+TEST_P(Fusion, ManyColumnReductionsShareAKernel) {
+  Array Total = zeros(128);
+  Array Rows =
+      stored(broadcastTo(reshape(iota(100, DType::Float32) % 2, {100, 1}),
+                         {100, 128}) +
+             0);
+  for (int Scale = 1; Scale <= 12; ++Scale)
+    Total = Total + var(Rows * Scale, 0);
+  EXPECT_NEAR(numberOf(Total(127)), 650 / 4.0, 1e-3);
+}
+
+TEST_P(Fusion, SmallReductionsOverAxesThatAreApartStillNest) {
+  Array X = stored(ones({4, 3, 6, 3}));
+  Array Weights = stored(full({4, 6}, 0.5));
+  Array Sums = sum(X / reshape(sum(Weights, 1), {4, 1, 1, 1}), {1, 3});
+  EXPECT_NEAR(numberOf(Sums(3, 5)), 3, 1e-5);
+}
+
+TEST_P(Fusion, WrappedBatchesCountTowardsPendingMemory) {
+  constexpr std::int64_t Count = 2 << 20;
+  Meter Work(device());
+  Array Total = zeros(Count);
+  for (int Step = 0; Step < 40; ++Step) {
+    auto Batch = valueOf(device().allocateDeviceMemory<float>(Count));
+    getCurrentStream().thenFill(Batch, 1);
+    Total = Total + wrap(Batch);
+  }
+  EXPECT_EQ(numberOf(Total(7)), 40);
+  EXPECT_LE(Work.getPeakAddedBytes(), 8 * Count * 4);
+}
+
 TEST_P(Fusion, SeveralResultsShareOneLaunch) {
   Array Shared = exp(iota(1000, DType::Float32) / 1000);
   Array A = Shared + 1, B = Shared * 2;
