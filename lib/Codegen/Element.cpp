@@ -30,7 +30,8 @@ Value prepareRounding(Value V, DType To) {
   if (From == S::F32 || getBitCount(From) < 32 || To == DType::Float16)
     return convert(V, S::F32);
   Value Magnitude = bitcast(math::absolute(V), toUnsigned(From));
-  Value Nearest = convert(Magnitude, S::F32);
+  // From V: CUDA converts the magnitude of the lowest integer as if signed.
+  Value Nearest = abs(convert(V, S::F32));
   double Largest = std::ldexp(1 - 0x1p-24, getBitCount(From));
   Nearest = select(Nearest > Largest, Largest, Nearest);
   Value Odd = makeOdd(Nearest, convert(Nearest, toUnsigned(From)), Magnitude);

@@ -202,9 +202,10 @@ private:
   bool holdRow(std::int64_t Width) {
     constexpr std::int64_t UsualBytes = 64;
     constexpr std::int64_t MostBytes = 128;
-    // A row's lanes should cover whole sectors of memory, even if it is askew.
-    constexpr std::int64_t SpanBytes = 64;
-    // The fewer threads wait at a barrier, the better.
+    // A row's lanes should cover a whole sector of memory.
+    constexpr std::int64_t SpanBytes = 32;
+    // The fewer threads wait at a barrier, the better; but groups with little
+    // work end faster than a device can start them.
     constexpr std::int64_t SmallestGroup = 128;
     std::int64_t Vectors = T.RowElements / Width;
     std::int64_t HeldBytes = Width * std::max(T.WidestBytes, 4);
@@ -227,8 +228,10 @@ private:
       return false;
     Plan.Width = Width;
     Plan.Lanes = Lanes;
-    Plan.GroupSize =
-        std::max(std::min<std::int64_t>(Plan.GroupSize, SmallestGroup), Lanes);
+    if (Lanes > T.Target.SubgroupSize && Held * Lanes >= SmallestGroup)
+      Plan.GroupSize = std::max(
+          std::min<std::int64_t>(Plan.GroupSize, SmallestGroup), Lanes);
+    Plan.GroupSize = std::max(Plan.GroupSize, Plan.Lanes);
     Plan.HeldVectors = Held;
     Numbers[Tiling::RowLength] = Vectors;
     Numbers[Tiling::RowInnerCount] = T.getExtent(RowInner) / Width;

@@ -102,8 +102,8 @@ private:
   ir::Value getElementIndex(const Point &At, const Port &P);
   StrideClass getVectorClass(const Point &At, const Port &P) const;
   ir::Value getPositions(const Point &At, const Port &P);
-  void store(const Point &At, std::size_t PortIndex, const Element &Value);
-  Element readConstant(const RegionValue &Value);
+  void store(const Point &At, std::size_t PortIndex, const Element &Result);
+  Element readConstant(const RegionValue &Constant);
   Element compute(Point &At, ValueIndex Index);
   Element reduceSerially(Point &At, ValueIndex Reduction);
 

@@ -202,6 +202,10 @@ void scheduleMap(RegionTraits &T) {
     bool IsSmall = T.OuterElements < T.Target.ResidentThreads * Width;
     Tile = Plan.GroupSize * (IsSmall ? 1 : Plan.Unroll) *
            (Plan.IsFlat ? 1 : Width);
+    // Where arithmetic is the limit, each thread's set-up is worth spreading.
+    if (T.Cost > HeavyCost &&
+        T.OuterElements >= 32 * T.Target.ResidentThreads * Width)
+      Tile *= 8;
   }
   Plan.Width = Width;
   Numbers[Tiling::TileLength] = Tile;

@@ -122,7 +122,9 @@ Expected<BufferRef> MemoryPool::allocate(std::size_t ByteCount,
     Cause = makeLimitError(Kind);
   } else {
     Buffer *Cached = Hint ? takeFree(ByteCount, Hint) : nullptr;
-    if (Cached || (Cached = takeAny(ByteCount)))
+    if (!Cached)
+      Cached = takeAny(ByteCount);
+    if (Cached)
       return handOut(*Cached, ByteCount);
     Lock.unlock();
     Expected<Buffer *> Fresh = grow(ByteCount);

@@ -36,7 +36,7 @@ public:
 
   Usage getUsage() const;
   void resetPeak();
-  void setLimit(std::size_t Bytes);
+  void setLimit(std::size_t Limit);
 
 private:
   friend class Buffer;

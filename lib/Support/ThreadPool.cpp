@@ -40,12 +40,16 @@ public:
   }
 
   void start(BlockingTask &Task, std::size_t Copies) {
-    std::lock_guard Lock(Mutex);
+    std::unique_lock Lock(Mutex);
     Queue.insert(Queue.end(), Copies, &Task);
     Queued = Queue.size();
     while (IdleThreads < Queue.size() && spawn()) {
     }
-    for (std::size_t I = 0; I < Copies; ++I)
+    // Waking a thread is slow, and those that are up need the lock to start.
+    Lock.unlock();
+    if (Copies > 1)
+      WorkArrived.notify_all();
+    else
       WorkArrived.notify_one();
   }
 

@@ -40,9 +40,11 @@ Model Model::select(const Integers &Target,
     for (std::size_t Axis = 0; Axis < Extents.size(); ++Axis)
       Flat = Flat * Extents[Axis] + Own[Axis];
     Place = Places.at(Flat);
-    for (std::size_t Axis = Target.size();
-         Axis-- > 0 && ++Position[Axis] == Target[Axis];)
+    for (std::size_t Axis = Target.size(); Axis-- > 0;) {
+      if (++Position[Axis] < Target[Axis])
+        break;
       Position[Axis] = 0;
+    }
   }
   return View;
 }

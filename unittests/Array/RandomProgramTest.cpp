@@ -182,11 +182,14 @@ private:
     bool IsSum = T.Eager.getSize() == 0 || pick(2) == 0;
     Log << (IsSum ? ".sum" : ".argmax") << Shape(Axes) << (Keeps ? "keep" : "");
     Integers Results;
-    for (const Integers &Group : T.Eager.group(Axes))
+    for (const Integers &Group : T.Eager.group(Axes)) {
+      std::uint64_t Wrapping = 0;
+      for (std::int64_t Each : Group)
+        Wrapping += Each;
       Results.push_back(IsSum
-                            ? static_cast<std::int64_t>(std::accumulate(
-                                  Group.begin(), Group.end(), 0ULL))
+                            ? static_cast<std::int64_t>(Wrapping)
                             : std::ranges::max_element(Group) - Group.begin());
+    }
     auto Dims = Keeps ? std::optional(KeepDims) : std::nullopt;
     return {IsSum ? sum(std::move(T.Lazy), Axes, Dims)
                   : argmax(std::move(T.Lazy), Axes, Dims),

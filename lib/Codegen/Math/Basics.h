@@ -89,7 +89,14 @@ inline Value atan2(Value Y, Value X) {
   return ir::compute(ir::Primitive::Atan2, {Y, X});
 }
 inline Value hypot(Value X, Value Y) {
-  return ir::compute(ir::Primitive::Hypot, {X, Y});
+  Value Length = ir::compute(ir::Primitive::Hypot, {X, Y});
+  if (X.getScalar() != ir::Scalar::F64)
+    return Length;
+  // CUDA's may round the largest double up to infinity, however small the
+  // other.
+  Value A = abs(X);
+  Value B = abs(Y);
+  return select(B < A * 0x1p-28, A, select(A < B * 0x1p-28, B, Length));
 }
 inline Value fma(const ir::Operand &A, const ir::Operand &B,
                  const ir::Operand &C) {

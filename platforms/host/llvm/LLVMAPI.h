@@ -76,6 +76,13 @@ struct LLVMAPI {
   LLVMMemoryBufferRef copyToBuffer(const std::string &Bytes) const;
 };
 
+/// Whether to link with RuntimeDyld. The default linker of LLVM 17 and 18 looks
+/// for parts of libLLVM among the process's global symbols, where a library
+/// opened at run time is not.
+inline bool usesOlderLinker(const LLVMAPI &LLVM) {
+  return LLVM.MajorVersion <= 18;
+}
+
 /// The process's libLLVM, or why it has none. Loads it on the first call.
 Expected<const LLVMAPI *> getLLVM();
 

@@ -49,10 +49,13 @@ Expected<std::string> compileToObject(const LLVMAPI &LLVM,
   LLVMTargetRef Target = nullptr;
   if (LLVM.GetTargetFromTriple(Setup.Triple.c_str(), &Target, &Message))
     return Fail("find its code generator");
+  // The older linker maps each section on its own, at any distance.
+  bool IsFar = usesOlderLinker(LLVM);
   auto Machine = own(LLVM.CreateTargetMachine(
                          Target, Setup.Triple.c_str(), Setup.Processor.c_str(),
                          Setup.Features.c_str(), LLVMCodeGenLevelDefault,
-                         LLVMRelocPIC, LLVMCodeModelSmall),
+                         IsFar ? LLVMRelocStatic : LLVMRelocPIC,
+                         IsFar ? LLVMCodeModelLarge : LLVMCodeModelSmall),
                      LLVM.DisposeTargetMachine);
 
   // The context owns the module, and the parser takes the buffer.

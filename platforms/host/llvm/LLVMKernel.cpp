@@ -63,11 +63,9 @@ public:
   }
 
 private:
-  /// The default linker of LLVM 17 and 18 looks for parts of libLLVM among the
-  /// process's global symbols, where a library opened at run time is not.
   LLVMOrcLLJITBuilderRef makeBuilder() const {
     LLVMOrcLLJITBuilderRef Builder = LLVM.OrcCreateLLJITBuilder();
-    if (LLVM.MajorVersion <= 18)
+    if (usesOlderLinker(LLVM))
       LLVM.OrcLLJITBuilderSetObjectLinkingLayerCreator(
           Builder,
           [](void *API, LLVMOrcExecutionSessionRef Session, const char *) {
