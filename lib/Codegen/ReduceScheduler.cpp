@@ -271,10 +271,12 @@ private:
         {T.findWidth(T.Inner), Extent & -Extent, T.WidestBytes > 4 ? 2 : 4});
     Plan.Unroll = chooseUnroll(Plan.Width * T.WidestBytes < 16 ? 8 : 4);
     std::int64_t Vectors = countOuterVectors();
+    // Narrow loads need more neighbours to waste little of a row that is askew.
+    std::int64_t Slots = HasOnePass ? 128 / Plan.Width : 32;
     if (!T.R.IsOrdered && Vectors < T.Target.ResidentThreads / 2 &&
         T.RowElements >= 32)
-      Plan.Lanes =
-          Plan.GroupSize / std::min<std::int64_t>(powerAbove(Vectors), 32);
+      Plan.Lanes = Plan.GroupSize / std::min({powerAbove(Vectors), Slots,
+                                              std::int64_t{Plan.GroupSize}});
     std::int64_t Threads = Vectors * Plan.Lanes;
     if (!HasOnePass)
       return Threads >= T.Target.ResidentThreads / 4 ||

@@ -43,7 +43,7 @@ public:
 
     int Lines = std::max(1, Plan.GroupSize / Plan.TileSide);
     walk(Inner, Cross,
-         Plan.GroupSize > 1 ? std::min(16, Plan.TileSide / Lines) : 1,
+         Plan.GroupSize > 1 ? std::min(8, Plan.TileSide / Lines) : 1,
          [&](std::span<Point> Points) { stage(Points); });
     B.barrier();
     walk(Cross, Inner, Plan.Unroll, [&](std::span<Point> Points) {

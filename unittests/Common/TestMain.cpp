@@ -1,6 +1,12 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 
+/// PoCL leaks a little when it first compiles.
+// NOLINTNEXTLINE(readability-identifier-naming): LeakSanitizer looks it up.
+extern "C" const char *__lsan_default_suppressions() {
+  return "leak:libpocl.so";
+}
+
 int main(int Count, char **Arguments) {
   // A forked child has none of the library's threads, and no usable driver.
   GTEST_FLAG_SET(death_test_style, "threadsafe");

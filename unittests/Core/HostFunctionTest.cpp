@@ -113,6 +113,9 @@ TEST(HostFunctions, AndCallbacksMayEndTheProcess) {
       S.thenLaunch(1, 1, makeKernel([&](const void **) { Quit(); }));
     Waiter.thenWait(S);
     Shut.open();
+    // Once the exit has begun, waits return; this thread must not.
+    consumeError(Waiter.blockHostUntilDone());
+    pause();
   };
   EXPECT_EXIT(Run(false), testing::ExitedWithCode(EXIT_FAILURE), "giving up");
   EXPECT_EXIT(Run(true), testing::ExitedWithCode(EXIT_FAILURE), "giving up");

@@ -27,7 +27,7 @@ class Installation(ScratchTest):
         readme = (ROOT / "README.md").read_text()
         source = self.write("first.cpp", readme.split("```cpp")[1].split("```")[0])
         self.call(CXX, "-std=c++20", source, *shlex.split(flags))
-        self.assertEqual(self.call("./a.out"), "1299")
+        self.assertEqual(self.call("./a.out").strip(), "[0.5 0.5]")
 
     def test_nothing_points_back_at_the_tree(self) -> None:
         for file in [*self.prefix.rglob("*.cmake"), *self.prefix.rglob("*.pc")]:
