@@ -7,6 +7,8 @@
 
 #include <dlfcn.h>
 
+#include "Executor/Process.h"
+
 namespace streamexecutor::test {
 
 FakeDriver &fake() {
@@ -23,6 +25,8 @@ FakeDriver &fake() {
 }
 
 void FakeDriverTest::TearDown() {
+  // A release that was put off calls the driver from another thread.
+  detail::waitForReleases();
   fake().NextResult.clear();
   for (std::size_t Index : {0, 1})
     EXPECT_OK(gpu(Index).trimMemory());
@@ -33,6 +37,7 @@ void FakeDriverTest::TearDown() {
 void FakeDriverTest::runAlone(const std::function<void()> &Body) {
   runInOwnProcess([&] {
     Body();
+    detail::waitForReleases();
     EXPECT_THAT(fake().Violations, testing::IsEmpty());
   });
 }
