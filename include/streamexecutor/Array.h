@@ -9,6 +9,8 @@
 #include "streamexecutor/array/Elementwise.h"
 #include "streamexecutor/array/Evaluation.h"
 #include "streamexecutor/array/Handle.h"
+#include "streamexecutor/array/Indexing.h"
 #include "streamexecutor/array/Operators.h"
 #include "streamexecutor/array/Reductions.h"
+#include "streamexecutor/array/Scans.h"
 #include "streamexecutor/array/Views.h"

@@ -1,7 +1,7 @@
 target_sources(streamexecutor PRIVATE
   Apply.cpp
+  Arguments.cpp
   Budgets.cpp
-  Checks.cpp
   Context.cpp
   Creation.cpp
   Decimal.cpp

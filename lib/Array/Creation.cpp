@@ -3,7 +3,7 @@
 #include <memory>
 #include <new>
 
-#include "Array/Checks.h"
+#include "Array/Arguments.h"
 #include "Array/Promotion.h"
 #include "Array/Views.h"
 #include "Support/Errors.h"

@@ -15,6 +15,7 @@
 #include <string_view>
 
 #include "Array/Layout.h"
+#include "Codegen/Draws.h"
 #include "Codegen/Reducers.h"
 #include "Codegen/ScalarOps.h"
 #include "absl/functional/function_ref.h"
@@ -118,6 +119,13 @@ Array makeCustomReduction(std::string_view Operation,
                           Input Source,
                           const std::optional<ConstantBits> &Start,
                           AxisMask Axes, bool KeepDims);
+
+/// Random elements: block N of the row-major order is emitBlock's for the
+/// counter `FirstCounter + N`. That is a UInt64 array of rank 0, and gives the
+/// device. `Parameter` is broadcast to the shape.
+Array makeDraws(std::string_view Operation, Distribution Law,
+                const Shape &Extents, DType Type, Array FirstCounter,
+                const ConstantBits &Key, Input Parameter);
 
 /// Writes `Source`, which has the destination's type, after broadcasting it. If
 /// that is refused, for whatever reason, the storage is failed.

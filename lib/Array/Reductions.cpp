@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "Array/Checks.h"
+#include "Array/Arguments.h"
 #include "Array/Promotion.h"
 #include "Support/Errors.h"
 #include "streamexecutor/array/Elementwise.h"

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <complex>
 
-#include "Array/Checks.h"
+#include "Array/Arguments.h"
 #include "Array/Promotion.h"
 #include "Support/Errors.h"
 #include "streamexecutor/array/Creation.h"

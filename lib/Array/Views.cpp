@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "Array/Checks.h"
+#include "Array/Arguments.h"
 #include "Array/Node.h"
 #include "Array/Views.h"
 #include "Support/Errors.h"

@@ -26,8 +26,7 @@ Scalar getResultScalar(Primitive Operation, Scalar Operands) {
 }
 
 bool hasEffect(Opcode Code) {
-  return Code == Opcode::Store || Code == Opcode::Set || Code == Opcode::Loop ||
-         Code == Opcode::If || Code == Opcode::End || Code == Opcode::Barrier;
+  return !hasResult(Code) || Code == Opcode::Loop || Code == Opcode::AtomicAdd;
 }
 
 void dropUnused(std::vector<Instruction> &Body) {
@@ -222,6 +221,14 @@ Value Builder::extract(Value V, int First, int Count, int Step) {
                      .Step = Step});
 }
 
+Value Builder::any(Value Condition) {
+  if (Condition.getLanes() == 1)
+    return Condition;
+  return appendPure({.Code = Opcode::Any,
+                     .Result = {Scalar::Bool},
+                     .Operands = {Condition.getId()}});
+}
+
 MemoryId Builder::addMemory(const Memory &Description) {
   if (!Description.isShared())
     Result.WordCount = std::max(Result.WordCount, Description.OffsetWord + 1);
@@ -243,6 +250,18 @@ void Builder::store(MemoryId To, Value Index, Value V) {
   append({.Code = Opcode::Store,
           .Operands = {Index.getId(), V.getId()},
           .Immediate = To});
+}
+
+Value Builder::atomicAdd(MemoryId To, Value Index, Value V) {
+  if (getGroupSize() == 1 && getMemory(To).isShared()) {
+    Value Old = load(To, Index);
+    store(To, Index, Old + V);
+    return Old;
+  }
+  return append({.Code = Opcode::AtomicAdd,
+                 .Result = {Scalar::U32},
+                 .Operands = {Index.getId(), V.getId()},
+                 .Immediate = To});
 }
 
 Variable Builder::declare(Value Initial) {
@@ -288,6 +307,10 @@ void Builder::when(Value Condition, absl::FunctionRef<void()> Body) {
     return Body();
   append({.Code = Opcode::If, .Operands = {Condition.getId()}});
   runBlock(Body);
+}
+
+void Builder::breakIf(Value Condition) {
+  append({.Code = Opcode::BreakIf, .Operands = {Condition.getId()}});
 }
 
 void Builder::barrier() {

@@ -95,11 +95,13 @@ public:
   Value pack(std::span<const Value> Lanes);
   /// A one-lane value stands for itself in every lane.
   Value extract(Value V, int First, int Count = 1, int Step = 1);
+  Value any(Value Condition);
 
   MemoryId addMemory(const Memory &Description);
   const Memory &getMemory(MemoryId Id) const { return Result.Memories[Id]; }
   Value load(MemoryId From, Value Index, int Lanes = 1);
   void store(MemoryId To, Value Index, Value V);
+  Value atomicAdd(MemoryId To, Value Index, Value V);
 
   Variable declare(Value Initial);
   Value get(Variable V);
@@ -110,6 +112,7 @@ public:
             absl::FunctionRef<void(Value)> Body);
   /// A condition that does not exist always holds.
   void when(Value Condition, absl::FunctionRef<void()> Body);
+  void breakIf(Value Condition);
   void barrier();
   Value shuffle(Value V, int LaneMask);
 

@@ -10,10 +10,10 @@ namespace {
 
 std::string_view getName(const Instruction &I) {
   constexpr std::string_view Names[] = {
-      "constant", "word",    "group_id", "local_id", "",
-      "convert",  "bitcast", "pack",     "extract",  "load",
-      "store",    "declare", "get",      "set",      "loop",
-      "if",       "end",     "barrier",  "shuffle"};
+      "constant",   "word",     "group_id", "local_id", "",     "convert",
+      "bitcast",    "pack",     "extract",  "any",      "load", "store",
+      "atomic_add", "declare",  "get",      "set",      "loop", "if",
+      "end",        "break_if", "barrier",  "shuffle"};
   static_assert(std::size(Names) == static_cast<int>(Opcode::Shuffle) + 1);
   return I.Code == Opcode::Compute ? getInfo(I.Operation).Name
                                    : Names[static_cast<std::size_t>(I.Code)];
@@ -30,6 +30,7 @@ std::string formatImmediate(const Instruction &I) {
     return concat(" from ", I.Immediate, " by ", I.Step);
   case Opcode::Load:
   case Opcode::Store:
+  case Opcode::AtomicAdd:
     return concat(" m", I.Immediate);
   default:
     return {};

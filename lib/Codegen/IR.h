@@ -155,6 +155,8 @@ enum class Opcode : std::uint8_t {
   Pack,
   /// Lanes `Immediate`, `Immediate + Step`, ... of the operand.
   Extract,
+  /// Whether any lane of the Bool operand holds. One lane.
+  Any,
   /// Consecutive elements of memory number `Immediate`, from the I32 or I64
   /// index in operand 0. Where groups have several threads, an access of
   /// several lanes is to global memory, has 2, 4, 8 or 16 bytes, and is aligned
@@ -162,6 +164,9 @@ enum class Opcode : std::uint8_t {
   Load,
   /// The same, for the value in operand 1.
   Store,
+  /// Adds operand 1 to the element at operand 0 of a memory of U32, in one step
+  /// among all threads that can reach it, and gives the old value. One lane.
+  AtomicAdd,
   /// A variable with the operand as its first value.
   Declare,
   /// The value of the variable in operand 0.
@@ -175,6 +180,8 @@ enum class Opcode : std::uint8_t {
   /// Opens a block that runs if its one-lane Bool operand holds.
   If,
   End,
+  /// Leaves the innermost loop if its one-lane Bool operand holds.
+  BreakIf,
   /// All threads of the group meet, and see each other's shared memory.
   Barrier,
   /// The operand, of any type, as it is in thread `LocalId ^ Immediate`. All
@@ -184,7 +191,8 @@ enum class Opcode : std::uint8_t {
 
 constexpr bool hasResult(Opcode Code) {
   return Code != Opcode::Store && Code != Opcode::Set && Code != Opcode::If &&
-         Code != Opcode::End && Code != Opcode::Barrier;
+         Code != Opcode::End && Code != Opcode::BreakIf &&
+         Code != Opcode::Barrier;
 }
 
 using ValueId = std::uint32_t;

@@ -51,6 +51,7 @@ std::size_t countOperands(const Instruction &I) {
   case Opcode::Pack:
     return I.Operands.size() == 1 ? 1 : I.Result.Lanes;
   case Opcode::Store:
+  case Opcode::AtomicAdd:
   case Opcode::Set:
     return 2;
   case Opcode::Loop:
@@ -171,6 +172,14 @@ private:
                      "an operand is not one lane of the result");
     case Opcode::Extract:
       return checkExtract(I);
+    case Opcode::Any:
+      return require(Result == Type{Scalar::Bool} &&
+                         getType(I, 0).Element == Scalar::Bool,
+                     "the operand or the result is not Bool");
+    case Opcode::AtomicAdd:
+      if (Result != Type{Scalar::U32} || getType(I, 1) != Result)
+        return "the operand or the result is not one u32";
+      [[fallthrough]];
     case Opcode::Load:
       return checkAccess(I, Result);
     case Opcode::Store:
@@ -184,6 +193,12 @@ private:
     case Opcode::Loop:
       return require(isIndex(Result) && haveType(I, Result),
                      "the bounds and the step are not all i32 or all i64");
+    case Opcode::BreakIf:
+      if (std::ranges::none_of(OpenBlocks, [&](ValueId Block) {
+            return Kernel.Body[Block].Code == Opcode::Loop;
+          }))
+        return "no loop is open";
+      [[fallthrough]];
     case Opcode::If:
       return require(haveType(I, {Scalar::Bool}),
                      "the condition is not one Bool");
@@ -237,7 +252,7 @@ private:
       return "the index is not one i32 or i64";
     if (Moved.Element != Array.Element)
       return "the memory holds another type";
-    if (I.Code == Opcode::Store && Array.IsReadOnly)
+    if (I.Code != Opcode::Load && Array.IsReadOnly)
       return "the memory is read-only";
     if (Moved.Lanes == 1 || Target.MaxGroupSize == 1)
       return nullptr;

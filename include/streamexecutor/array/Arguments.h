@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "streamexecutor/DType.h"
+#include "streamexecutor/array/Index.h"
 #include "streamexecutor/array/Shape.h"
 
 namespace streamexecutor {
@@ -26,6 +27,14 @@ struct OptionalDType {
   OptionalDType(std::nullopt_t /*Absent*/) {}
 
   std::optional<DType> Value;
+};
+
+/// An integer, or `None`.
+struct OptionalAxis {
+  OptionalAxis(NoneTag /*Flatten*/) {}
+  template <Integer T> OptionalAxis(T Axis) : Value(toInt64(Axis)) {}
+
+  std::optional<std::int64_t> Value;
 };
 
 /// One axis, a braced list of them, or a range.

@@ -29,6 +29,7 @@ struct CDialect {
   std::string_view GroupId;
   std::string_view LocalId;
   std::string_view Barrier;
+  std::string_view AtomicAdd;
 
   /// What a maths function's name ends with for f32.
   std::string_view Float32Suffix;

@@ -174,6 +174,14 @@ private:
     case Opcode::Pack:
     case Opcode::Extract:
       return rearrange(I);
+    case Opcode::Any:
+      return define(
+          [&](int) { return absl::StrJoin(Values[I.Operands[0]], " | "); });
+    case Opcode::AtomicAdd:
+      return define([&](int) {
+        return concat(Spell.AtomicAdd, "(&", printPlace(I, I.Result), ", ",
+                      get(I, 1), ")");
+      });
     case Opcode::Load:
       return load(I);
     case Opcode::Declare:
@@ -198,6 +206,9 @@ private:
     case Opcode::End:
       --Depth;
       line("}");
+      break;
+    case Opcode::BreakIf:
+      line("if (", get(I, 0), ") break;");
       break;
     case Opcode::Barrier:
       line(Spell.Barrier);

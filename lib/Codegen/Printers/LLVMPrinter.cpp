@@ -105,6 +105,17 @@ private:
     case Opcode::Extract:
       return extract(In[0], static_cast<int>(I.Immediate), I.Step,
                      I.Result.Lanes);
+    case Opcode::Any: {
+      std::string Bits = concat("i", In[0].Of.Lanes);
+      return {I.Result,
+              Out.assign("icmp ne ", Bits, " ",
+                         Out.assign("bitcast ", In[0].typed(), " to ", Bits),
+                         ", 0")};
+    }
+    case Opcode::AtomicAdd:
+      return {I.Result,
+              Out.assign("atomicrmw add ptr ", printAddress(I.Immediate, In[0]),
+                         ", ", In[1].typed(), " monotonic")};
     case Opcode::Load:
       return load(I.Result, printPlace(I.Immediate, In[0]));
     case Opcode::Store:
@@ -129,6 +140,9 @@ private:
     case Opcode::End:
       closeBlock();
       break;
+    case Opcode::BreakIf:
+      leaveLoopIf(In[0]);
+      break;
     case Opcode::Barrier:
       break;
     case Opcode::Shuffle:
@@ -144,13 +158,16 @@ private:
     return Out.pick(V, Lanes);
   }
 
+  std::string printAddress(std::size_t Number, const LLVMValue &Index) {
+    return Out.assign("getelementptr inbounds ",
+                      LLVMWriter::printType({Kernel.Memories[Number].Element}),
+                      ", ptr ", Memories[Number], ", ", Index.typed());
+  }
+
   /// A pointer to an element, then the alignment that it is sure to have.
   std::string printPlace(std::size_t Number, const LLVMValue &Index) {
-    Scalar Element = Kernel.Memories[Number].Element;
-    return concat(Out.assign("getelementptr inbounds ",
-                             LLVMWriter::printType({Element}), ", ptr ",
-                             Memories[Number], ", ", Index.typed()),
-                  ", align ", getBitCount(Element) / 8);
+    return concat(printAddress(Number, Index), ", align ",
+                  getBitCount(Kernel.Memories[Number].Element) / 8);
   }
 
   LLVMValue load(Type Of, const std::string &Place) {
@@ -186,6 +203,16 @@ private:
                                     ", ", Step.Name)});
     enterBlockIf(Out.binary("icmp slt", Counter, End));
     return Counter;
+  }
+
+  void leaveLoopIf(const LLVMValue &Condition) {
+    auto Loop = OpenBlocks.rbegin();
+    while (Loop->Advance.empty())
+      ++Loop;
+    std::string Stay = concat("stay", NextBlock++);
+    Out.line("br ", Condition.typed(), ", label %after", Loop->Number,
+             ", label %", Stay);
+    Out.label(Stay);
   }
 
   void closeBlock() {

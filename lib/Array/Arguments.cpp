@@ -1,4 +1,4 @@
-#include "Array/Checks.h"
+#include "Array/Arguments.h"
 
 #include <algorithm>
 
