@@ -11,6 +11,8 @@
 #include "streamexecutor/array/Handle.h"
 #include "streamexecutor/array/Indexing.h"
 #include "streamexecutor/array/Operators.h"
+#include "streamexecutor/array/Quantiles.h"
 #include "streamexecutor/array/Reductions.h"
 #include "streamexecutor/array/Scans.h"
+#include "streamexecutor/array/Sorting.h"
 #include "streamexecutor/array/Views.h"
