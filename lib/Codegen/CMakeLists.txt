@@ -4,6 +4,10 @@ target_sources(streamexecutor PRIVATE
   ColumnSums.cpp
   Compilation.cpp
   CustomReducer.cpp
+  Draws.cpp
+  Draws/Continuous.cpp
+  Draws/Discrete.cpp
+  Draws/Philox.cpp
   Dump.cpp
   Element.cpp
   KernelCache.cpp

@@ -4,6 +4,7 @@
 
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 #include <vector>
@@ -12,7 +13,24 @@
 
 namespace streamexecutor::detail {
 
-enum class Distribution : std::uint8_t;
+/// Users rely on the values, which docs/random.md defines. Only the last two
+/// read their parameter.
+enum class Distribution : std::uint8_t {
+  /// UInt32 or UInt64.
+  Bits,
+  /// Any real float, in [0, 1).
+  Uniform,
+  /// Float32 or Float64, with mean 0 and deviation 1.
+  Normal,
+  /// Float32 or Float64, with mean 1. Never 0.
+  Exponential,
+  /// UInt32 or UInt64, below a positive parameter of the same type.
+  Below,
+  /// Int64, at a Float64 rate from 0 to MaxPoissonRate.
+  Poisson,
+};
+
+inline constexpr double MaxPoissonRate = 1e18;
 
 struct DrawInfo {
   std::string_view Name;
@@ -25,8 +43,8 @@ struct DrawInfo {
 DrawInfo getInfo(Distribution Law, DType Type);
 
 /// The elements of a block, for each lane of the U64 `Counter`. The key is two
-/// one-lane U64. `Parameter` has one lane, or `Counter`'s; it may differ
-/// between elements only if the block size is 1.
+/// one-lane U64: the seed and the substream. `Parameter` has one lane, or
+/// `Counter`'s; it may differ between elements only if the block size is 1.
 std::vector<Element> emitBlock(Distribution Law, DType Type, ir::Value Counter,
                                const std::array<ir::Value, 2> &Key,
                                const Element &Parameter);
