@@ -129,8 +129,8 @@ Error Buffer::waitUntilUnused() {
   return waitFor(getPendingWork());
 }
 
-Error Buffer::expose() {
-  SE_TRY(prepareFor(nullptr));
+Error Buffer::expose(StreamState *Stream) {
+  SE_TRY(prepareFor(Stream));
   Exposed.store(true, std::memory_order_relaxed);
   return Error::success();
 }

@@ -56,9 +56,9 @@ public:
   /// Prepares for the host, and waits for all work enqueued on this memory.
   Error waitUntilUnused();
 
-  /// Prepares for the host. From here on, all the device's work counts as
-  /// using this memory, since its address can travel unseen.
-  Error expose();
+  /// Prepares for `Stream`, or for the host. From here on, all the device's
+  /// work counts as using this memory, since its address can travel unseen.
+  Error expose(StreamState *Stream = nullptr);
   bool isExposed() const { return Exposed.load(std::memory_order_relaxed); }
 
   void endRegistration();
