@@ -167,4 +167,35 @@ Array apply(std::string_view Operation, ScalarOp Op, Arguments All) {
                    {Inputs, All.size()});
 }
 
+Array computeUpdate(std::string_view Operation, ScalarOp Op, Array Old,
+                    ArrayOrScalar &Operand) {
+  DType Type = Old.getDType();
+  Shape Extents = Old.getShape();
+  ArrayOrScalar First(std::move(Old));
+  Array Result = apply(Operation, Op, {&First, &Operand});
+  if (!Result.isOK())
+    return Result;
+  if (!canCastSameKind(Result.getDType(), Type))
+    return makeFailed(
+        Operation,
+        invalidArgument("the result is ", getName(Result.getDType()),
+                        ", which an array of ", getName(Type),
+                        " cannot take in place; convert it with astype"));
+  if (peekShape(Result) != Extents)
+    return makeFailed(Operation, invalidArgument("the result has shape ",
+                                                 format(peekShape(Result)),
+                                                 ", but the destination has ",
+                                                 format(Extents)));
+  return Result;
+}
+
+Input toInput(std::string_view Operation, ArrayOrScalar Source, DType Type) {
+  if (Array *Elements = ArrayAccess::getArray(Source))
+    return Input::of(std::move(*Elements), Type);
+  Expected<ConstantBits> Bits =
+      toConstant(ArrayAccess::getScalar(Source), Type);
+  return Bits ? Input::constant(*Bits, Type)
+              : Input::of(makeFailed(Operation, Bits.takeError()), Type);
+}
+
 } // namespace streamexecutor::detail

@@ -22,6 +22,15 @@ inline Array apply(ScalarOp Op, Arguments All) {
   return apply(getInfo(Op).Name, Op, All);
 }
 
+/// What `Old op= Operand` stores, before it is converted; a failed array if
+/// NumPy would refuse that.
+Array computeUpdate(std::string_view Operation, ScalarOp Op, Array Old,
+                    ArrayOrScalar &Operand);
+
+/// What writing `Source` to elements of this type stores. It is a failed array
+/// for a number that does not fit.
+Input toInput(std::string_view Operation, ArrayOrScalar Source, DType Type);
+
 /// Fails as the first failed operand has, or else with `Reason`.
 Array refuse(std::string_view Operation, Arguments All, const Error &Reason);
 

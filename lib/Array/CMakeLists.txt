@@ -2,6 +2,9 @@ target_sources(streamexecutor PRIVATE
   Apply.cpp
   Arguments.cpp
   Budgets.cpp
+  Call.cpp
+  Check.cpp
+  CheckLedger.cpp
   Context.cpp
   Creation.cpp
   Decimal.cpp
@@ -10,18 +13,27 @@ target_sources(streamexecutor PRIVATE
   Evaluator.cpp
   Exchange.cpp
   Fusion.cpp
+  FusionIndirect.cpp
   FusionPolicy.cpp
+  Gather.cpp
   Graph.cpp
   Handles.cpp
   Indexing.cpp
   Launcher.cpp
   Layout.cpp
   Operators.cpp
+  Picks.cpp
   Plan.cpp
   Printing.cpp
   Promotion.cpp
   Reductions.cpp
+  ScanGraph.cpp
+  Scans.cpp
+  Scatter.cpp
+  Searching.cpp
+  Selection.cpp
   Sequences.cpp
+  Take.cpp
   Views.cpp
   Walks.cpp
   Write.cpp

@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "Array/CheckLedger.h"
 #include "Array/Graph.h"
 #include "Codegen/KernelRecipe.h"
 #include "Executor/Buffer.h"
@@ -68,6 +69,7 @@ private:
   ArrayContext *Context;
   StreamState *Stream;
   std::vector<Operand> Used;
+  CheckSet Inherited;
 };
 
 } // namespace streamexecutor::detail

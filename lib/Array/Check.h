@@ -22,6 +22,11 @@ using FaultDescriber = std::function<Error(std::int64_t Detail)>;
 Array makeCheck(std::string_view Operation, Array IsBad, Array Detail,
                 FaultDescriber Describe);
 
+/// The same for a check whose result the caller uses to hold back a write to
+/// `Destination`. That storage then takes the failure as a refused write's.
+Array makeWriteCheck(std::string_view Operation, const Array &Destination,
+                     Array IsBad, Array Detail, FaultDescriber Describe);
+
 /// Waits for the checks that the stored array `A` depends on, and gives the
 /// first that failed. Whatever lets elements out of the library calls this.
 Error awaitChecks(const Array &A);

@@ -96,8 +96,12 @@ void ArrayContext::addPending(Node &N) {
       N.Depth = std::max(N.Depth, Base->Depth);
       N.LargestSource = std::max(N.LargestSource, Base->LargestSource);
       N.IsTraced |= Base->IsTraced && N.What == Node::Kind::Apply;
+      if (!Base->Checks.empty()) [[unlikely]]
+        N.setChecks(N.Checks.join(Base->Checks));
     }
   }
+  if (N.What == Node::Kind::Draw)
+    N.LargestSource = N.Size;
   ++N.Depth;
   N.Older = Newest;
   (Newest ? Newest->Newer : Oldest) = &N;
@@ -116,6 +120,7 @@ void ArrayContext::markStored(Node &N, BufferRef Memory) {
     unlist(N);
   N.What = Node::Kind::Stored;
   N.Memory = std::move(Memory);
+  N.Site.reset();
   N.Depth = 0;
   N.LargestSource = N.Size;
   for (Edge &Operand : N.getOperands())

@@ -46,6 +46,7 @@ public:
   KernelCache Kernels;
   Fuser Planner;
   PlanCache Plans;
+  CheckLedger Ledger;
   /// Used again for each launch, so that none allocates.
   Plan Prepared;
   std::vector<LaunchArgument> Arguments;

@@ -14,14 +14,28 @@ namespace {
 
 constexpr std::size_t MaxResultsPerKernel = 24;
 
+std::string_view getOperationName(const Node &N) {
+  switch (N.What) {
+  case Node::Kind::Apply:
+    return getInfo(static_cast<ScalarOp>(N.Op)).Name;
+  case Node::Kind::Reduce:
+    return getName(static_cast<ReduceOp>(N.Op));
+  case Node::Kind::Scan:
+    return "a scan";
+  case Node::Kind::Gather:
+    return "take";
+  case Node::Kind::Search:
+    return "searchsorted";
+  case Node::Kind::Check:
+    return "a check";
+  default:
+    return "a generated array";
+  }
+}
+
 std::string describe(const Node &N) {
-  std::string_view Name = "a generated array";
-  if (N.What == Node::Kind::Apply)
-    Name = getInfo(static_cast<ScalarOp>(N.Op)).Name;
-  else if (N.What == Node::Kind::Reduce)
-    Name = getName(static_cast<ReduceOp>(N.Op));
-  return concat(Name, " of shape ", format(N.Extents), " and type ",
-                getName(N.Type));
+  return concat(getOperationName(N), " of shape ", format(N.Extents),
+                " and type ", getName(N.Type));
 }
 
 /// What is done with a region once fusion has finished it.
@@ -37,9 +51,9 @@ protected:
   ~RegionSink() = default;
 };
 
-class Launcher final : public RegionSink {
+class LaunchingSink final : public RegionSink {
 public:
-  Launcher(GraphLock &Graph, StreamState &Stream)
+  LaunchingSink(GraphLock &Graph, StreamState &Stream)
       : Graph(Graph), Context(Graph.Context), Stream(Stream) {}
 
   Error takeEmpty(Node &N) override {
@@ -230,7 +244,9 @@ private:
 };
 
 /// The plan that stores `Root` alone, if one is enough and needs no compiling.
-Expected<const Plan *> findSinglePlan(GraphLock &Graph, Node &Root) {
+/// Sets `Cut` if fusion was tried and cut.
+Expected<const Plan *> findSinglePlan(GraphLock &Graph, Node &Root,
+                                      Fuser::Cut &Cut) {
   ArrayContext &Context = Graph.Context;
   if (Root.Size == 0 || Root.IsTraced || !Root.hasOperands() ||
       !Context.Plans.sign(Root, Context.beginPass()))
@@ -238,7 +254,8 @@ Expected<const Plan *> findSinglePlan(GraphLock &Graph, Node &Root) {
   if (const Plan *Known = Context.Plans.find())
     return Known;
   Node *Only = &Root;
-  if (Context.Planner.fuse({&Only, 1}, /*StoresDeep=*/false))
+  Cut = Context.Planner.fuse({&Only, 1}, /*StoresDeep=*/false);
+  if (Cut)
     return nullptr;
   SE_TRY_ASSIGN(bool IsReady, preparePlan(Graph));
   if (!IsReady)
@@ -255,21 +272,26 @@ Error evaluate(GraphLock &Graph, std::span<Node *const> Nodes,
                   [](const Node *Each) { return Each->isStored(); }))
     return Error::success();
   SE_TRY_ASSIGN(StreamState * Stream, Graph.getWorkingStream());
-  Launcher Sink(Graph, *Stream);
+  LaunchingSink Sink(Graph, *Stream);
   // Pinned first, because the lock may be let go from here on.
   Agenda Work(Graph.Context, Sink);
   Work.add(Nodes);
   if (Nodes.size() == 1 && !StoresDeep) {
-    SE_TRY_ASSIGN(const Plan *Whole, findSinglePlan(Graph, *Nodes[0]));
+    Fuser::Cut Cut;
+    SE_TRY_ASSIGN(const Plan *Whole, findSinglePlan(Graph, *Nodes[0], Cut));
     if (Whole)
       return runPlan(Graph.Context, *Stream, *Whole);
+    if (Cut.At && Cut.At != Nodes[0]) {
+      Sink.noteCut(Cut);
+      Work.add({&Cut.At, 1});
+    }
   }
   return Work.run(StoresDeep);
 }
 
 Expected<bool> tryWrite(GraphLock &Graph, const WriteRequest &Write) {
   SE_TRY_ASSIGN(StreamState * Stream, Graph.getWorkingStream());
-  Launcher Sink(Graph, *Stream);
+  LaunchingSink Sink(Graph, *Stream);
   while (true) {
     Fuser::Cut Cut = Graph.Context.Planner.fuse(Write);
     if (Cut.At) {

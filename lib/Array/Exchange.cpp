@@ -6,6 +6,7 @@
 #include "Array/Evaluator.h"
 #include "Array/Handles.h"
 #include "Array/Launcher.h"
+#include "Array/Pending.h"
 #include "Array/Write.h"
 #include "Executor/Access.h"
 #include "Executor/StreamState.h"
@@ -54,8 +55,10 @@ Expected<StoredRun> storeRun(std::string_view Operation, const Array &A,
     GraphLock Graph(*Base.Context, Stream);
     if (Base.getByteCount() <= SmallBytes || A.getSize() >= Base.Size / 2)
       SE_TRY(evaluate(Graph, Base));
-    if (Base.isStored() && Type == A.getDType() && isContiguous(A))
+    if (Base.isStored() && Type == A.getDType() && isContiguous(A)) {
+      SE_TRY(awaitChecks(Graph, Base));
       return locate(A);
+    }
   }
   Array Copy = makeCopy(Operation, A, Type);
   return storeRun(Operation, Copy, Type, Stream);
@@ -191,6 +194,7 @@ Expected<MemoryRange> bindArray(const Array &A, Stream &S, DType Type,
   Node &Base = *ArrayAccess::getBase(A);
   GraphLock Graph(*Base.Context, State);
   SE_TRY(IsWritten ? prepareToWrite(Graph, Base) : evaluate(Graph, Base));
+  SE_TRY(awaitChecks(Graph, Base));
   SE_TRY(orderAccess(*State, *Base.Memory,
                      IsWritten ? AccessKind::Write : AccessKind::Read));
   StoredRun Run = locate(A);

@@ -15,8 +15,6 @@ namespace streamexecutor::detail {
 
 using ValueKind = RegionValue::Kind;
 
-/// The walk of the results' own positions.
-static constexpr std::uint16_t RootPath = 0;
 /// One bit each in a mask.
 static constexpr std::size_t MaxLoops = 64;
 static constexpr std::string_view UsedByBody =
@@ -70,7 +68,8 @@ Fuser::WalkIndex Fuser::addWalk(Walk New) {
 }
 
 ValueIndex Fuser::addValue(const RegionValue &Value) {
-  bool Follows = Value.What == ValueKind::RowReduce;
+  bool Follows =
+      Value.What == ValueKind::RowReduce || Value.What == ValueKind::RowScan;
   for (ValueIndex Operand : Value.Operands)
     Follows |= Operand != NoValue && FollowsRow[Operand];
   FollowsRow.push_back(Follows);
@@ -87,7 +86,7 @@ ValueIndex Fuser::addConstant(DType Type, const ConstantBits *Bits) {
 
 std::uint16_t Fuser::addPort(Port Description, Node *Source) {
   RegionNumbers::PortPlace Place{Fused.Walks[Description.Walk].Offset};
-  if (Source) {
+  if (Source && Description.Role != Port::Kind::Report) {
     Place.Offset *= static_cast<std::int64_t>(getByteCount(Description.Type));
     Place.Offset += Source->ByteOffset;
     Place.AddressBits = Place.Offset;
@@ -113,7 +112,7 @@ ValueIndex Fuser::visitEdge(Node *User, const Edge &Operand, WalkIndex Path,
     std::optional<Walk> Inner =
         followView(Fused.Walks[Path], Fused.Loops, *Operand.View);
     if (!Inner)
-      return cut(User, "a reshape joins axes that an operand has apart");
+      return cut(User, JoinedAxes);
     Path = addWalk(std::move(*Inner));
     Seen = Operand.View->Type;
   }
@@ -151,12 +150,16 @@ ValueIndex Fuser::visitPart(Node &N, DType Part, WalkIndex Path,
                    .Operands = {Value, NoValue, NoValue}});
 }
 
+void Fuser::countLoad(DType Type, WalkIndex Path) {
+  auto Bytes = static_cast<std::int64_t>(getByteCount(Type));
+  Spent.Loads += Bytes;
+  Spent.LoadedBytes += static_cast<double>(Bytes) *
+                       static_cast<double>(countIterations(findMoves(Path)));
+}
+
 ValueIndex Fuser::visitLeaf(Node &N, DType Type, WalkIndex Path) {
   if (N.isStored()) {
-    auto Bytes = static_cast<std::int64_t>(getByteCount(Type));
-    Spent.Loads += Bytes;
-    Spent.LoadedBytes += static_cast<double>(Bytes) *
-                         static_cast<double>(countIterations(findMoves(Path)));
+    countLoad(Type, Path);
     return addValue({.What = ValueKind::Read,
                      .Type = Type,
                      .Slot = addPort({Port::Kind::Input, Type, Path}, &N)});
@@ -192,9 +195,7 @@ ValueIndex Fuser::visitNode(Node &N, DType Type, WalkIndex Path,
     cutForBudget(N);
   if (!Outcome)
     Value = IsLeaf ? visitLeaf(N, Type, Path)
-            : N.What == Node::Kind::Apply
-                ? visitApply(N, Path, Scope, IsFirst)
-                : visitReduce(N, Path, Scope, IsFirst);
+                   : visitPending(N, Path, Scope, IsFirst);
   --Nesting;
   if (Outcome)
     return NoValue;
@@ -221,15 +222,34 @@ ValueIndex Fuser::visitNode(Node &N, DType Type, WalkIndex Path,
   return Outcome ? NoValue : Value;
 }
 
-ValueIndex Fuser::visitApply(Node &N, WalkIndex Path, LoopMask Scope,
-                             bool IsFirst) {
-  RegionValue Value{.What = ValueKind::Apply, .Type = N.Type, .Op = N.Op};
-  for (std::size_t I = 0; I < N.OperandCount; ++I) {
-    Value.Operands[I] = visitEdge(&N, N.Edges[I], Path, Scope, IsFirst);
+ValueIndex Fuser::visitPending(Node &N, WalkIndex Path, LoopMask Scope,
+                               bool IsFirst) {
+  switch (N.What) {
+  case Node::Kind::Apply:
+    return visitOperands(N,
+                         {.What = ValueKind::Apply, .Type = N.Type, .Op = N.Op},
+                         0, Path, Scope, IsFirst);
+  case Node::Kind::Reduce:
+    return visitReduce(N, Path, Scope, IsFirst);
+  case Node::Kind::Scan:
+    return visitScan(N, Path, Scope, IsFirst);
+  case Node::Kind::Check:
+    return visitCheck(N, Path, Scope, IsFirst);
+  case Node::Kind::Draw:
+    return visitDraw(N, Path, Scope, IsFirst);
+  default:
+    return visitLookup(N, Path, Scope, IsFirst);
+  }
+}
+
+ValueIndex Fuser::visitOperands(Node &N, RegionValue Value, std::size_t Begin,
+                                WalkIndex Path, LoopMask Scope, bool IsFirst) {
+  for (std::size_t I = Begin; I < N.OperandCount; ++I) {
+    Value.Operands[I - Begin] = visitEdge(&N, N.Edges[I], Path, Scope, IsFirst);
     if (Outcome)
       return NoValue;
   }
-  Spent.Arithmetic += getInfo(Value.getScalarOp()).Cost;
+  Spent.Arithmetic += estimateCost(Value);
   return addValue(Value);
 }
 
@@ -237,10 +257,11 @@ ValueIndex Fuser::visitApply(Node &N, WalkIndex Path, LoopMask Scope,
 /// decides what the row is: new loops if each result needs its own reduction,
 /// or else the loops along which the results share one.
 bool Fuser::findRow(const Node &N, LoopMask Moves, std::int64_t Length) {
-  if (Length == 1 || (Moves & ~RootLoops) || countIterations(Moves) > N.Size)
+  if (Scatter || Fused.ScanSplit || Length == 1 || (Moves & ~RootLoops) ||
+      countIterations(Moves) > N.Size)
     return false;
   LoopMask Shared = RootLoops & ~Moves;
-  if (Fused.HasRowReduction) {
+  if (Fused.HasRow) {
     LoopMask Row = findLoops(Loop::Kind::Row);
     WantsNesting |= Shared && !(Row & RootLoops) &&
                     countIterations(Row) <= MaxSerialExtent &&
@@ -257,7 +278,7 @@ bool Fuser::findRow(const Node &N, LoopMask Moves, std::int64_t Length) {
   for (std::size_t Axis = N.KeptRank; Axis < Axes.size() && !Shared; ++Axis)
     if (Axes[Axis] != 1)
       Fused.Loops.push_back({Axes[Axis], Loop::Kind::Row});
-  return Fused.HasRowReduction = true;
+  return Fused.HasRow = true;
 }
 
 ValueIndex Fuser::visitReduce(Node &N, WalkIndex Path, LoopMask Scope,
@@ -293,8 +314,10 @@ ValueIndex Fuser::visitReduce(Node &N, WalkIndex Path, LoopMask Scope,
         (Fused.Walks[Path].getStride(I) * Length) + Position.Strides[I];
   }
   Effort Before = Spent;
+  bool WasInPrelude = std::exchange(IsInPrelude, N.IsPrelude);
   Value.Operands[0] = visitEdge(&N, N.Edges[0], addWalk(std::move(Source)),
                                 Scope | Own, IsFirst);
+  IsInPrelude = WasInPrelude;
   IsInCustomBody = true;
   for (std::size_t I = 1; I < N.OperandCount && !Outcome; ++I)
     Value.Operands[I] = visitEdge(&N, N.Edges[I], addWalk({}), 0, IsFirst);
@@ -340,7 +363,7 @@ Fuser::Cut Fuser::run(const Shape &Extents, Fn VisitRoots) {
     FollowsRow.clear();
     Spent = {};
     Outcome = {};
-    FirstRowReduction = nullptr;
+    FirstRowReduction = DeferredCheck = nullptr;
     RowReductions = 0;
     WantsNesting = false;
 
@@ -369,6 +392,7 @@ Fuser::Cut Fuser::run(const Shape &Extents, Fn VisitRoots) {
 
 Fuser::Cut Fuser::fuse(std::span<Node *const> Roots, bool StoresDeep) {
   Results = Roots;
+  Scatter = nullptr;
   return run(Roots[0]->Extents, [&] {
     for (Node *Root : Roots) {
       ValueIndex Value = visitNode(*Root, Root->Type, RootPath, RootLoops);
@@ -383,16 +407,29 @@ Fuser::Cut Fuser::fuse(std::span<Node *const> Roots, bool StoresDeep) {
 
 Fuser::Cut Fuser::fuse(const WriteRequest &Write) {
   Results = {};
+  Scatter = Write.Scatter;
   return run(Write.View.Extents, [&] {
-    ValueIndex Value =
-        visitEdge(nullptr, Write.Source, RootPath, RootLoops, true);
+    auto Visit = [&](const Edge &Operand) {
+      return Outcome ? NoValue
+                     : visitEdge(nullptr, Operand, RootPath, RootLoops, true);
+    };
+    Port Output{Port::Kind::Output, Write.View.Type, 0, Visit(Write.Source)};
+    if (Scatter) {
+      Output.Role = Scatter->Role;
+      Output.Offset = Visit(Write.Steering[0]);
+      Output.Guard = Visit(Write.Steering[1]);
+    }
     if (Outcome)
       return;
     // The root walk steps along whole axes, which any view can follow.
-    WalkIndex Path =
+    Output.Walk =
         addWalk(*followView(Fused.Walks[RootPath], Fused.Loops, Write.View));
-    checkOverlap(addPort({Port::Kind::Output, Write.View.Type, Path, Value},
-                         &Write.Storage));
+    std::uint16_t Index = addPort(Output, &Write.Storage);
+    if (Scatter) {
+      allowOffsets(Index, Scatter->Granule);
+      Fused.Bins = Scatter->Bins;
+    }
+    checkOverlap(Index);
     storeSurvivors(/*StoresDeep=*/false);
   });
 }

@@ -12,12 +12,29 @@
 
 namespace streamexecutor::detail {
 
+/// How a scatter's offsets are used.
+struct Scattering {
+  Port::Kind Role = Port::Kind::Scatter;
+  /// They are multiples of 2 to this power.
+  int Granule = 0;
+  /// As Region::Bins.
+  std::int64_t Bins = 0;
+};
+
 /// A write of `Source`, which has the view's shape, into stored elements.
 struct WriteRequest {
   Node &Storage;
   const Layout &View;
   const Edge &Source;
+  /// Null unless it is a scatter.
+  const Scattering *Scatter = nullptr;
+  /// For a scatter: the offsets, then the guard, of the view's shape.
+  const Edge *Steering = nullptr;
 };
+
+/// chooseScanSplit for an array of this shape, which is not empty.
+std::int64_t findScanSplit(const Shape &Extents, std::size_t Axis,
+                           const CodeTarget &Target);
 
 /// Walks from the results to the stored arrays, giving each node one *instance*
 /// for each way that the loops reach it. It either finishes a scheduled region,
@@ -54,6 +71,11 @@ private:
   using LoopMask = std::uint64_t;
   using WalkIndex = std::uint16_t;
 
+  /// The walk of the results' own positions.
+  static constexpr WalkIndex RootPath = 0;
+  static constexpr std::string_view JoinedAxes =
+      "a reshape joins axes that an operand has apart";
+
   /// What it takes to compute something, as running totals.
   struct Effort {
     /// For each element.
@@ -81,18 +103,30 @@ private:
   ValueIndex visitPart(Node &N, DType Part, WalkIndex Path, LoopMask Scope);
   ValueIndex visitNode(Node &N, DType Type, WalkIndex Path, LoopMask Scope);
   ValueIndex visitLeaf(Node &N, DType Type, WalkIndex Path);
-  ValueIndex visitApply(Node &N, WalkIndex Path, LoopMask Scope, bool IsFirst);
+  ValueIndex visitPending(Node &N, WalkIndex Path, LoopMask Scope,
+                          bool IsFirst);
+  /// Visits the edges from `Begin` on, as the value's operands, and adds it.
+  ValueIndex visitOperands(Node &N, RegionValue Value, std::size_t Begin,
+                           WalkIndex Path, LoopMask Scope, bool IsFirst);
   ValueIndex visitReduce(Node &N, WalkIndex Path, LoopMask Scope, bool IsFirst);
   bool findRow(const Node &N, LoopMask Moves, std::int64_t Length);
   ValueIndex addValue(const RegionValue &Value);
   ValueIndex addConstant(DType Type, const ConstantBits *Bits);
   std::uint16_t addPort(Port Description, Node *Source);
   WalkIndex addWalk(Walk New);
+  void countLoad(DType Type, WalkIndex Path);
   Node::Notes &getNotes(Node &N) const;
   ValueIndex cut(Node *At, std::string_view Reason);
   LoopMask findMoves(WalkIndex Path) const;
   LoopMask findLoops(Loop::Kind Class) const;
   std::int64_t countIterations(LoopMask Which) const;
+
+  // FusionIndirect.cpp
+  ValueIndex visitScan(Node &N, WalkIndex Path, LoopMask Scope, bool IsFirst);
+  ValueIndex visitLookup(Node &N, WalkIndex Path, LoopMask Scope, bool IsFirst);
+  ValueIndex visitCheck(Node &N, WalkIndex Path, LoopMask Scope, bool IsFirst);
+  ValueIndex visitDraw(Node &N, WalkIndex Path, LoopMask Scope, bool IsFirst);
+  void allowOffsets(std::uint16_t PortIndex, int Granule);
 
   // FusionPolicy.cpp
   void checkRepetition(Node &N, const Instance &New, LoopMask Scope);
@@ -119,6 +153,11 @@ private:
   LoopMask RootLoops = 0;
   std::size_t RowReductions = 0;
   Node *FirstRowReduction = nullptr;
+  /// Of the write, if the region is a scatter.
+  const Scattering *Scatter = nullptr;
+  /// A Check that a prelude leaves to the scan after it.
+  Node *DeferredCheck = nullptr;
+  bool IsInPrelude = false;
   bool IsInCustomBody = false;
   /// Leaves the row to a later reduction, by nesting the small ones.
   bool NestsSmallReductions = false;

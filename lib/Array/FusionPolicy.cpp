@@ -111,6 +111,10 @@ bool Fuser::isWorthStoring(const Node &N, const Instance &First) const {
 void Fuser::store(Node &N) {
   if (std::exchange(N.Note.IsMarked, true))
     return;
+  if (DeferredCheck) {
+    cut(DeferredCheck, "it must see every element before a result is stored");
+    return;
+  }
   LoopMask Outer = findLoops(Loop::Kind::Outer);
   for (int I = N.Note.FirstInstance; I >= 0 && !isOverBudget();
        I = Instances[I].NextOfNode) {
@@ -180,22 +184,34 @@ void Fuser::checkOverlap(std::size_t Output) {
     }
     return std::pair(Begin, End);
   };
+  constexpr std::string_view Reason = "the source overlaps the destination";
+  // Idle threads of a row read some element again, perhaps after it has been
+  // written, and drop the result; but they must not use it as an index.
+  bool MayRereadInPlace =
+      !Fused.HasRow ||
+      std::ranges::none_of(Fused.Structure.Ports, [](const Port &P) {
+        return P.Role == Port::Kind::Table || P.Role == Port::Kind::Report;
+      });
   const Port &Written = Fused.Structure.Ports[Output];
   for (std::size_t I = 0; I < Output; ++I) {
     Port &Read = Fused.Structure.Ports[I];
-    if (!Read.isInput() ||
+    if (!Read.isReadOnly() ||
         PortNodes[I]->Memory.get() != PortNodes[Output]->Memory.get())
       continue;
+    if (!Read.isInput() || Written.isScatter()) {
+      cut(nullptr, Reason);
+      return;
+    }
     auto [Begin, End] = FindBytes(I);
     auto [WrittenBegin, WrittenEnd] = FindBytes(Output);
     if (End <= WrittenBegin || WrittenEnd <= Begin)
       continue;
-    if (Begin == WrittenBegin && End == WrittenEnd &&
+    if (MayRereadInPlace && Begin == WrittenBegin && End == WrittenEnd &&
         getByteCount(Read.Type) == getByteCount(Written.Type) &&
         Fused.Walks[Read.Walk].Strides == Fused.Walks[Written.Walk].Strides)
       Read.Role = Port::Kind::OverwrittenInput;
     else
-      cut(nullptr, "the source overlaps the destination");
+      cut(nullptr, Reason);
   }
 }
 

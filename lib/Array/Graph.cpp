@@ -3,6 +3,8 @@
 #include "Array/Budgets.h"
 #include "Array/Context.h"
 #include "Array/Handles.h"
+#include "Array/Pending.h"
+#include "Array/Views.h"
 
 namespace streamexecutor::detail {
 namespace {
@@ -17,6 +19,11 @@ Array makeLeaf(std::string_view Operation, Kind What, const Shape &Extents,
   if (!Context)
     return makeFailed(Operation, Context.takeError());
   return adopt(new Node(What, *Context, Extents, Type));
+}
+
+Error makeTracedError() {
+  return invalidArgument("a reduction's operation may only apply elementwise "
+                         "functions to its arguments");
 }
 
 Array finish(GraphLock &Graph, Node *Made) {
@@ -99,9 +106,7 @@ Array addReduction(std::string_view Operation, ReduceOp Op, Input Source,
     return makeFailed(E);
   Node &Base = *ArrayAccess::getBase(Source.Value);
   if (Base.IsTraced)
-    return makeFailed(
-        Operation, invalidArgument("a reduction's operation may only apply "
-                                   "elementwise functions to its arguments"));
+    return makeFailed(Operation, makeTracedError());
   ReductionPlan Plan = planReduction(Source.Value, Axes, KeepDims);
   if (Error E = checkShape(Plan.Result, Result))
     return makeFailed(Operation, E);
@@ -199,11 +204,9 @@ Array makeReduction(std::string_view Operation, ReduceOp Op, Input Source,
                       std::nullopt, std::nullopt);
 }
 
-Array makeCustomReduction(std::string_view Operation,
-                          absl::FunctionRef<Array(Array, Array)> Combine,
-                          Input Source,
-                          const std::optional<ConstantBits> &Start,
-                          AxisMask Axes, bool KeepDims) {
+Array traceOperation(std::string_view Operation,
+                     absl::FunctionRef<Array(Array, Array)> Combine,
+                     const Input &Source) {
   if (Error E = checkOperand(Source.Value))
     return makeFailed(E);
   ArrayContext *Context = ArrayAccess::getBase(Source.Value)->Context;
@@ -236,8 +239,72 @@ Array makeCustomReduction(std::string_view Operation,
             "the operation must give an array of shape () and type ",
             getName(Type), ", like its arguments, but it gave ",
             format(Body.getShape()), " and ", getName(Body.getDType())));
+  return Body;
+}
+
+Array makeCustomReduction(std::string_view Operation,
+                          absl::FunctionRef<Array(Array, Array)> Combine,
+                          Input Source,
+                          const std::optional<ConstantBits> &Start,
+                          AxisMask Axes, bool KeepDims) {
+  Array Body = traceOperation(Operation, Combine, Source);
+  if (!Body.isOK())
+    return Body;
+  DType Type = Source.Type;
   return addReduction(Operation, ReduceOp::Custom, std::move(Source), Type,
                       Axes, KeepDims, std::move(Body), Start);
+}
+
+Array makePending(std::string_view Operation, const NodeRecipe &Recipe,
+                  std::span<Input> Inputs,
+                  absl::FunctionRef<void(Node &)> Complete) {
+  ArrayContext *Context = nullptr;
+  for (const Input &Each : Inputs) {
+    if (Each.IsConstant)
+      continue;
+    if (Error E = checkOperand(Each.Value))
+      return makeFailed(E);
+    const Node &Base = *ArrayAccess::getBase(Each.Value);
+    if (Context && Context != Base.Context)
+      return makeFailed(Operation, makeMixedDevicesError(Context->Owner,
+                                                         Base.Context->Owner));
+    Context = Base.Context;
+    bool IsBody = Recipe.What == Kind::Scan && &Each == &Inputs[1];
+    if (Base.IsTraced && !IsBody)
+      return makeFailed(Operation, makeTracedError());
+  }
+  if (Error E = checkShape(Recipe.Extents, Recipe.Type))
+    return makeFailed(Operation, E);
+
+  auto *Made = new Node(Recipe.What, Context, Recipe.Extents, Recipe.Type);
+  Made->Op = Recipe.Op;
+  GraphLock Graph(*Context);
+  for (Input &Each : Inputs) {
+    Edge &Operand = Made->Edges[Made->OperandCount++];
+    Operand = {nullptr, nullptr, Each.Type, Each.Bits};
+    if (Each.IsConstant)
+      continue;
+    const SharedLayout *View = SharedLayout::create(getLayout(Each.Value));
+    Context->attach(Operand, std::move(Each.Value), View);
+  }
+  Complete(*Made);
+  return finish(Graph, Made);
+}
+
+Array makeDraws(std::string_view Operation, Distribution Law,
+                const Shape &Extents, DType Type, Array FirstCounter,
+                const ConstantBits &Key, Input Parameter) {
+  if (Error E = checkShape(Extents, Type))
+    return makeFailed(Operation, E);
+  std::array Inputs = {Input::of(std::move(FirstCounter), DType::UInt64),
+                       std::move(Parameter),
+                       Input::constant(Key, DType::UInt64)};
+  for (Input &Each : Inputs)
+    if (!Each.IsConstant)
+      Each.Value = stretch(Operation, std::move(Each.Value), Extents);
+  return makePending(
+      Operation, {Kind::Draw, static_cast<std::uint8_t>(Law), Extents, Type},
+      Inputs);
 }
 
 } // namespace streamexecutor::detail

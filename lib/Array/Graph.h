@@ -41,6 +41,8 @@ struct ArrayAccess {
     return Argument.Number;
   }
   static const auto &getChoice(const Index &I) { return I.Choice; }
+  /// For a write. Null if `A` was moved from.
+  static std::shared_ptr<Selection> takeSelection(SelectedArray &A);
 
   // For the graph's own files.
   static Node *&getBase(Array &A) { return A.Base; }

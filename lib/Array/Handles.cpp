@@ -67,20 +67,25 @@ Device Array::getDevice() const {
 Error Array::getStatus() const {
   if (!Base)
     return invalidArgument("the array was moved from or default-constructed");
-  if (!Base->HasFailure.load(std::memory_order_acquire))
+  if (!Base->HasFailure.load(std::memory_order_acquire) &&
+      !Base->HasChecks.load(std::memory_order_acquire))
     return Error::success();
   if (!Base->Context || getPhase() == ProcessPhase::Forked)
     return Base->Failure;
   std::lock_guard Lock(Base->Context->Mutex);
-  return Base->Failure;
+  return Base->Failure ? Base->Failure : Base->Checks.findFailure();
 }
 
 Error Array::takeError() const {
   if (!Base || !Base->Context || getPhase() == ProcessPhase::Forked)
     return getStatus();
-  std::lock_guard Lock(Base->Context->Mutex);
+  GraphLock Graph(*Base->Context);
+  if (Base->WriteId)
+    SE_TRY(CheckLedger::settle(Graph, Base->Checks));
+  Error Found = Base->Checks.findFailure();
+  Base->setChecks(Base->Checks.withoutRefusals(Base->WriteId));
   Base->HasFailure.store(false, std::memory_order_release);
-  return std::exchange(Base->Failure, Error::success());
+  return Base->Failure ? std::exchange(Base->Failure, Error::success()) : Found;
 }
 
 namespace detail {

@@ -1,3 +1,5 @@
+#include "Array/Indexing.h"
+
 #include <algorithm>
 #include <variant>
 
@@ -41,9 +43,67 @@ Error appendSlice(Layout &View, const Slice &Range, std::int64_t Extent,
   return Error::success();
 }
 
-Error applyIndices(Layout &Whole, std::span<const Index> Indices) {
+const Array *getArray(const Index &I) {
+  const auto *Held = getIf<std::shared_ptr<const Array>>(I);
+  return Held ? Held->get() : nullptr;
+}
+
+std::size_t countAxes(const Index &I) {
+  if (const Array *Picker = getArray(I))
+    return Picker->getDType() == DType::Bool ? Picker->getRank() : 1;
+  return getIf<std::int64_t>(I) || getIf<Slice>(I);
+}
+
+Error checkPicker(const Picker &Next, const Shape &Whole) {
+  SE_TRY(Next.Indices.getStatus());
+  if (!Next.isMask())
+    return checkIndexType(Next.Indices);
+  Shape Covered(std::span(Whole.begin() + Next.Axis, Next.AxisCount));
+  if (peekShape(Next.Indices) == Covered)
+    return Error::success();
+  return invalidArgument("a mask of shape ", format(peekShape(Next.Indices)),
+                         " does not match the extents ", format(Covered),
+                         " from axis ", Next.Axis, " of shape ", format(Whole));
+}
+
+Layout insertPickedAxes(const Layout &Rest, const Layout &Whole,
+                        const PickerList &Pickers) {
+  Layout View = withoutAxes(Rest);
+  appendAxes(View, Rest, 0, Pickers.Place);
+  for (const Picker &Each : Pickers.Each)
+    appendAxes(View, Whole, Each.Axis, Each.Axis + Each.AxisCount);
+  appendAxes(View, Rest, Pickers.Place, Rest.Extents.size());
+  return View;
+}
+
+/// NumPy puts the axes that arrays pick first, unless all the arrays and the
+/// integers stand side by side.
+bool arePickersAdjacent(std::span<const Index> Indices) {
+  auto Picks = [](const Index &I) {
+    return getArray(I) || getIf<std::int64_t>(I);
+  };
+  auto Run = std::ranges::find_if(Indices, Picks);
+  return std::none_of(std::find_if_not(Run, Indices.end(), Picks),
+                      Indices.end(), Picks);
+}
+
+} // namespace
+
+Error checkIndexType(const Array &Indices) {
+  SE_TRY(Indices.getStatus());
+  if (isInteger(Indices.getDType()))
+    return Error::success();
+  return invalidArgument("indices must be integers, not ",
+                         getName(Indices.getDType()),
+                         "; convert them with astype");
+}
+
+Error applyIndices(Layout &Whole, std::span<const Index> Indices,
+                   PickerList &Found) {
   std::size_t Rank = Whole.Extents.size();
-  std::size_t Named = countOf<std::int64_t>(Indices) + countOf<Slice>(Indices);
+  std::size_t Named = 0;
+  for (const Index &I : Indices)
+    Named += countAxes(I);
   if (Named > Rank)
     return invalidArgument("too many indices: ", Named, " for shape ",
                            format(Whole.Extents));
@@ -70,22 +130,33 @@ Error applyIndices(Layout &Whole, std::span<const Index> Indices) {
       ++Axis;
     } else if (getIf<NewAxisTag>(I)) {
       appendAxis(View, 1, 0);
+    } else if (const Array *Positions = getArray(I)) {
+      Found.Each.push_back({*Positions, countAxes(I), Axis});
+      SE_TRY(checkPicker(Found.Each.back(), Whole.Extents));
+      Found.Place = arePickersAdjacent(Indices) ? View.Extents.size() : 0;
+      Axis += countAxes(I);
     } else {
       KeepAxesUpTo(Axis + Rank - Named);
     }
   }
   KeepAxesUpTo(Rank);
-  Whole = std::move(View);
+  Whole = Found.Each.empty() ? std::move(View)
+                             : insertPickedAxes(View, Whole, Found);
   return Error::success();
 }
 
-} // namespace
 } // namespace detail
+
+Index::Index(Array Positions)
+    : Choice(std::make_shared<const Array>(std::move(Positions))) {}
+
+Index::Index(SelectedArray Positions) : Index(Array(std::move(Positions))) {}
 
 IndexedArray Array::index(Array Whole, std::span<const Index> Indices) {
   return IndexedArray(
       detail::changeLayout("index", std::move(Whole), [&](detail::Layout &L) {
-        return detail::applyIndices(L, Indices);
+        detail::PickerList Unused;
+        return detail::applyIndices(L, Indices, Unused);
       }));
 }
 

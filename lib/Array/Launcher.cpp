@@ -47,11 +47,13 @@ Expected<bool> preparePlan(GraphLock &Graph) {
   Made.StateBytes = Fused.Numbers[Tiling::StateBytes];
   Made.Operands.clear();
   std::span<Node *const> Nodes = Planner.getPortNodes();
-  for (std::size_t I = 0; I < Nodes.size(); ++I)
+  for (std::size_t I = 0; I < Nodes.size(); ++I) {
+    const Port &P = Fused.Structure.Ports[I];
     if (Nodes[I])
-      Made.Operands.push_back({Nodes[I], Fused.Structure.Ports[I].isInput()
-                                             ? AccessKind::Read
-                                             : AccessKind::Write});
+      Made.Operands.push_back(
+          {Nodes[I], P.isReadOnly() ? AccessKind::Read : AccessKind::Write,
+           P.Role == Port::Kind::Report});
+  }
   Made.Survivors.assign(Planner.getSurvivors().begin(),
                         Planner.getSurvivors().end());
   return true;
@@ -66,7 +68,11 @@ Error runPlan(ArrayContext &Context, StreamState &Stream, const Plan &Ready) {
   auto Pass = [&](Buffer &Memory) { Next++->Range = {&Memory, {.Count = 1}}; };
 
   absl::InlinedVector<std::pair<Node *, BufferRef>, 4> Fresh;
-  for (auto [Storage, Access] : Ready.Operands) {
+  for (auto [Storage, Access, IsReport] : Ready.Operands) {
+    if (IsReport) {
+      Pass(*Storage->Site->Page->Memory);
+      continue;
+    }
     if (Storage->Memory) {
       SE_TRY(orderAccess(Stream, *Storage->Memory, Access));
       Pass(*Storage->Memory);
@@ -92,6 +98,9 @@ Error runPlan(ArrayContext &Context, StreamState &Stream, const Plan &Ready) {
                                Arguments.data(), Context.Resolved.data()));
   }
 
+  for (const Plan::Operand &Each : Ready.Operands)
+    if (Each.IsReport)
+      Context.Ledger.noteLaunch(*Each.Storage->Site, Stream);
   for (Node *Survivor : Ready.Survivors)
     ++Survivor->TimesComputed;
   // Storing one output may let go of the last use of another.

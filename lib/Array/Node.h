@@ -8,6 +8,7 @@
 #include <span>
 #include <utility>
 
+#include "Array/CheckLedger.h"
 #include "Array/Graph.h"
 #include "Executor/Buffer.h"
 
@@ -63,10 +64,20 @@ public:
     Positions,
     /// A stand-in for argument number `Op` of a user's reduction.
     Parameter,
-    // These two have operands, and are on the context's list.
+    // The rest have operands, and are on the context's list.
     Apply,
     /// Of the first operand. A custom one adds its body, and maybe its start.
-    Reduce
+    Reduce,
+    /// Of the first operand. Then comes a custom one's body, a KeyedSum's keys,
+    /// or a constant that is not used; then the carry, if the axis is split.
+    Scan,
+    /// A table and offsets into it, which are multiples of 2 to the `Op`.
+    Gather,
+    /// A sorted table, what to look for, and the table's length.
+    Search,
+    // These have the operands of the RegionValue of the same name.
+    Check,
+    Draw
   };
 
   Node(Kind What, ArrayContext *Context, const Shape &Extents, DType Type)
@@ -88,17 +99,24 @@ public:
     constexpr std::int64_t SmallBytes = 1 << 20;
     return Size / 4 > LargestSource && getByteCount() > SmallBytes;
   }
+  void setChecks(CheckSet New) {
+    HasChecks.store(!New.empty(), std::memory_order_release);
+    Checks = std::move(New);
+  }
 
   ArrayContext *const Context;
   const Shape Extents;
   const std::int64_t Size;
   const DType Type;
   Kind What;
-  /// A ScalarOp or a ReduceOp.
+  /// A ScalarOp, a ReduceOp, a Distribution or a Side.
   std::uint8_t Op = 0;
   std::uint8_t OperandCount = 0;
-  /// For a reduction: how many axes of its first edge it keeps.
+  /// For a reduction: how many axes of its first edge it keeps. For a scan: its
+  /// axis.
   std::uint8_t KeptRank = 0;
+  /// A reduction over part of what a scan is sure to pass over whole.
+  bool IsPrelude = false;
   std::array<Edge, 3> Edges;
 
   /// Drops to 0 only under the lock.
@@ -119,6 +137,14 @@ public:
 
   std::atomic<bool> HasFailure{false};
   Error Failure;
+  /// Whether `Checks` may hold any.
+  std::atomic<bool> HasChecks{false};
+  /// The checks that its elements depend on.
+  CheckSet Checks;
+  /// For a pending Check: its own.
+  std::unique_ptr<CheckSite> Site;
+  /// Names the storage in the checks that guard writes to it; 0 before any.
+  std::uint64_t WriteId = 0;
   /// For a view that could not be made: what it was to be a view of.
   Array Origin;
 

@@ -1,51 +1,23 @@
 #include "streamexecutor/array/Operators.h"
 
 #include "Array/Apply.h"
-#include "Array/Promotion.h"
-#include "Support/Errors.h"
+#include "Array/Selection.h"
 #include "streamexecutor/array/Elementwise.h"
 
 namespace streamexecutor {
 
 using namespace detail;
 
-namespace {
-
-Error checkUpdate(const Array &Target, const Array &Result) {
-  if (!canCastSameKind(Result.getDType(), Target.getDType()))
-    return invalidArgument("the result is ", getName(Result.getDType()),
-                           ", which an array of ", getName(Target.getDType()),
-                           " cannot take in place; convert it with astype");
-  if (peekShape(Result) != peekShape(Target))
-    return invalidArgument("the result has shape ", format(peekShape(Result)),
-                           ", but the destination has ",
-                           format(peekShape(Target)));
-  return Error::success();
-}
-
-const Array &update(std::string_view Operation, ScalarOp Op,
-                    const Array &Target, ArrayOrScalar &Operand) {
-  ArrayOrScalar Old(Target);
-  Array Result = apply(Operation, Op, {&Old, &Operand});
-  if (Error Failure = Result.getStatus())
-    refuseWrite(Target, Failure);
-  else if (Error Misfit = checkUpdate(Target, Result))
-    refuseWrite(Target, withContext(Operation, Misfit));
-  else
-    write(Operation, Target, Input::of(std::move(Result), Target.getDType()));
+static const Array &update(std::string_view Operation, ScalarOp Op,
+                           const Array &Target, ArrayOrScalar &Operand) {
+  write(Operation, Target,
+        Input::of(computeUpdate(Operation, Op, Target, Operand),
+                  Target.getDType()));
   return Target;
 }
 
-} // namespace
-
 const Array &Array::assign(ArrayOrScalar Source) const {
-  DType Type = getDType();
-  if (Array *Elements = ArrayAccess::getArray(Source))
-    write("assign", *this, Input::of(std::move(*Elements), Type));
-  else if (auto Bits = toConstant(ArrayAccess::getScalar(Source), Type))
-    write("assign", *this, Input::constant(*Bits, Type));
-  else
-    refuseWrite(*this, withContext("assign", Bits.takeError()));
+  write("assign", *this, toInput("assign", std::move(Source), getDType()));
   return *this;
 }
 
@@ -66,6 +38,10 @@ Array operator~(Array X) { return bitwiseInvert(std::move(X)); }
 #define SE_COMPOUND_OPERATOR(Symbol, Id)                                       \
   const Array &operator Symbol(const Array & A, ArrayOrScalar B) {             \
     return update("operator" #Symbol, ScalarOp::Id, A, B);                     \
+  }                                                                            \
+  void operator Symbol(SelectedArray &&A, ArrayOrScalar B) {                   \
+    if (auto Last = ArrayAccess::takeSelection(A))                             \
+      Last->update("operator" #Symbol, ScalarOp::Id, std::move(B));            \
   }
 
 SE_OPERATOR(+, add)

@@ -25,6 +25,8 @@ struct Plan {
     /// Pending if it is a new output.
     Node *Storage;
     AccessKind Access;
+    /// The memory is not the node's own, but where it, a Check, reports.
+    bool IsReport;
   };
   /// An argument word that holds part of a constant in the graph.
   struct ConstantWord {

@@ -4,10 +4,10 @@
 #include <limits>
 
 #include "Array/Arguments.h"
+#include "Array/Check.h"
 #include "Array/Promotion.h"
 #include "Support/Errors.h"
 #include "streamexecutor/array/Elementwise.h"
-#include "streamexecutor/array/Evaluation.h"
 
 namespace streamexecutor {
 
@@ -17,16 +17,6 @@ namespace {
 
 constexpr double Infinity = std::numeric_limits<double>::infinity();
 constexpr double NaN = std::numeric_limits<double>::quiet_NaN();
-
-DType getAccumulator(DType Type) {
-  return isShortFloat(Type) ? DType::Float32 : Type;
-}
-
-DType getSumType(DType Type) {
-  if (isInexact(Type))
-    return Type;
-  return isUnsignedInteger(Type) ? DType::UInt64 : DType::Int64;
-}
 
 DType getMeanType(DType Type) {
   return isInexact(Type) ? Type : DType::Float64;
@@ -128,6 +118,17 @@ public:
                                KeepsDims);
   }
 
+  Array refuseWhere(Array HasNoNumber, Array Positions) const {
+    if (!Positions.isOK())
+      return Positions;
+    Array IsBad =
+        makeCheck(Operation, HasNoNumber, HasNoNumber, [](std::int64_t) {
+          return invalidArgument("a slice holds only NaN");
+        });
+    HasNoNumber = {};
+    return where(std::move(IsBad), 0, std::move(Positions));
+  }
+
 private:
   Array test(ReduceOp Op, Array A, bool Identity) const {
     if (Count == 0)
@@ -192,16 +193,7 @@ Array locateExtremeNumber(const Reduction &R, ReduceOp Op, Array &&A) {
   Array Positions = findExtreme(
       R, Op,
       replaceNaN(std::move(A), Op == ReduceOp::ArgMin ? Infinity : -Infinity));
-  if (!Positions.isOK())
-    return Positions;
-  if (Error E = eval(Positions, HasNoNumber))
-    return R.fail(E);
-  Expected<bool> IsUndefined = any(std::move(HasNoNumber)).item<bool>();
-  if (!IsUndefined.hasValue())
-    return R.fail(IsUndefined.takeError());
-  if (*IsUndefined)
-    return R.fail(invalidArgument("a slice holds only NaN"));
-  return Positions;
+  return R.refuseWhere(std::move(HasNoNumber), std::move(Positions));
 }
 
 enum class NaNs : bool { Propagate, Ignore };

@@ -98,7 +98,7 @@ std::optional<Strides> findSteps(const Layout &L, const Shape &Target) {
   return Steps;
 }
 
-Error stretch(Layout &L, const Shape &Extents) {
+Error stretchLayout(Layout &L, const Shape &Extents) {
   SE_TRY(checkShape(Extents, L.Type));
   std::optional<Layout> Stretched = L.broadcastTo(Extents);
   if (!Stretched)
@@ -184,6 +184,12 @@ Array makeContiguous(std::string_view Operation, Array A) {
 }
 
 } // namespace
+
+Array detail::stretch(std::string_view Operation, Array A,
+                      const Shape &Extents) {
+  return changeLayout(Operation, std::move(A),
+                      [&](Layout &L) { return stretchLayout(L, Extents); });
+}
 
 Array reshape(Array A, const Shape &Extents) {
   if (Error E = A.getStatus())
@@ -320,8 +326,7 @@ Array flip(Array A, const AxisList &Axes) {
 }
 
 Array broadcastTo(Array A, const Shape &Extents) {
-  return changeLayout("broadcastTo", std::move(A),
-                      [&](Layout &L) { return stretch(L, Extents); });
+  return stretch("broadcastTo", std::move(A), Extents);
 }
 
 Expected<Shape> detail::broadcastAllShapes(std::span<const Shape> Shapes) {
@@ -338,9 +343,10 @@ void detail::broadcastInPlace(std::span<Array> Arrays) {
     return findCommonShape("broadcastArrays", Shapes);
   }();
   for (Array &A : Arrays)
-    A = Common ? changeLayout("broadcastArrays", std::move(A),
-                              [&](Layout &L) { return stretch(L, *Common); })
-               : makeFailedView(std::move(A), Common.takeError());
+    A = Common
+            ? changeLayout("broadcastArrays", std::move(A),
+                           [&](Layout &L) { return stretchLayout(L, *Common); })
+            : makeFailedView(std::move(A), Common.takeError());
 }
 
 std::vector<Array> broadcastArrays(std::vector<Array> Arrays) {

@@ -112,42 +112,89 @@ Expected<Layout> stretchSource(const Array &Source, const Shape &Target) {
                          " into shape ", format(Target));
 }
 
-Error enqueueWrite(const Array &Destination, Input Source) {
+/// The view that broadcasts the operand to the destination, if it needs one.
+Expected<std::optional<Layout>> fitOperand(const Input &Operand,
+                                           const ArrayContext &Context,
+                                           const Shape &Target) {
+  if (Operand.IsConstant)
+    return std::optional<Layout>();
+  const Node &Base = *ArrayAccess::getBase(Operand.Value);
+  if (Base.Context != &Context)
+    return makeMixedDevicesError(Context.Owner, Base.Context->Owner);
+  if (Base.IsTraced)
+    return invalidArgument("the arguments of a reduction's operation have no "
+                           "value to write");
+  if (peekShape(Operand.Value) == Target)
+    return std::optional<Layout>();
+  SE_TRY_ASSIGN(Layout Stretched, stretchSource(Operand.Value, Target));
+  return std::optional(std::move(Stretched));
+}
+
+/// The source comes first; a scatter adds its offsets and its guard.
+Error enqueueWrite(const Array &Destination, std::span<Input> Inputs,
+                   const Scattering *Scatter) {
   Node &Storage = *ArrayAccess::getBase(Destination);
   ArrayContext &Context = *Storage.Context;
   Layout View = getLayout(Destination);
   if (View.IsReadOnly)
     return invalidArgument("the destination is a read-only view");
-  const SharedLayout *Stretched = nullptr;
-  if (!Source.IsConstant) {
-    ArrayContext &Other = *ArrayAccess::getBase(Source.Value)->Context;
-    if (&Other != &Context)
-      return makeMixedDevicesError(Context.Owner, Other.Owner);
-    if (ArrayAccess::getBase(Source.Value)->IsTraced)
-      return invalidArgument("the arguments of a reduction's operation have no "
-                             "value to write");
-    if (peekShape(Source.Value) != View.Extents) {
-      SE_TRY_ASSIGN(Layout Own, stretchSource(Source.Value, View.Extents));
-      Stretched = SharedLayout::create(std::move(Own));
-    }
+  std::array<std::optional<Layout>, 3> Stretched;
+  for (std::size_t I = 0; I < Inputs.size(); ++I) {
+    SE_TRY_ASSIGN(Stretched[I], fitOperand(Inputs[I], Context, View.Extents));
   }
 
   GraphLock Graph(Context);
-  Edge Operand{nullptr, nullptr, View.Type, Source.Bits};
-  if (!Source.IsConstant)
-    Context.attach(Operand, std::move(Source.Value), Stretched);
-  absl::Cleanup Release = [&] { Context.detach(Operand); };
-  if (countElements(View.Extents) == 0)
+  std::array<Edge, 3> Operands = {};
+  CheckSet Brought;
+  for (std::size_t I = 0; I < Inputs.size(); ++I) {
+    Operands[I] = {nullptr, nullptr, Inputs[I].Type, Inputs[I].Bits};
+    if (Inputs[I].IsConstant)
+      continue;
+    Context.attach(Operands[I], std::move(Inputs[I].Value),
+                   Stretched[I] ? SharedLayout::create(std::move(*Stretched[I]))
+                                : nullptr);
+    Brought = Brought.join(Operands[I].Base->Checks);
+  }
+  absl::Cleanup Release = [&] {
+    for (Edge &Operand : Operands)
+      Context.detach(Operand);
+  };
+  std::int64_t Count = countElements(View.Extents);
+  if (Count == 0)
     return Error::success();
   SE_TRY(prepareToWrite(Graph, Storage));
-  while (true) {
-    SE_TRY_ASSIGN(bool IsDone, tryWrite(Graph, {Storage, View, Operand}));
+  // One operand after another goes through a temporary, until none overlaps.
+  for (Edge *Next = Operands.data();; ++Next) {
+    SE_TRY_ASSIGN(bool IsDone, tryWrite(Graph, {Storage, View, Operands[0],
+                                                Scatter, &Operands[1]}));
     if (IsDone)
-      return Error::success();
-    SE_TRY_ASSIGN(Node * Temporary, storeCopy(Graph, Operand, View.Extents));
-    Context.detach(Operand);
-    Operand.Base = Temporary;
+      break;
+    while (!Next->Base)
+      ++Next;
+    SE_TRY_ASSIGN(Node * Temporary, storeCopy(Graph, *Next, View.Extents));
+    Context.detach(*Next);
+    Next->Base = Temporary;
   }
+  bool ReplacesAll =
+      !Scatter && View.Type == Storage.Type && Count == Storage.Size;
+  Storage.setChecks(
+      Brought.join(ReplacesAll ? Storage.Checks.onlyRefusals(Storage.WriteId)
+                               : Storage.Checks));
+  return Error::success();
+}
+
+Error writeOrRefuse(std::string_view Operation, const Array &Destination,
+                    std::span<Input> Inputs, const Scattering *Scatter) {
+  Error Refusal = checkOperand(Destination);
+  for (const Input &Each : Inputs)
+    if (!Refusal && !Each.IsConstant)
+      Refusal = checkOperand(Each.Value);
+  if (!Refusal)
+    Refusal =
+        withContext(Operation, enqueueWrite(Destination, Inputs, Scatter));
+  if (Refusal)
+    refuseWrite(Destination, Refusal);
+  return Refusal;
 }
 
 } // namespace
@@ -166,14 +213,14 @@ Error settleExternalReaders(GraphLock &Graph) {
 }
 
 void write(std::string_view Operation, const Array &Destination, Input Source) {
-  Error Refusal = checkOperand(Destination);
-  if (!Refusal && !Source.IsConstant)
-    Refusal = checkOperand(Source.Value);
-  if (!Refusal)
-    Refusal =
-        withContext(Operation, enqueueWrite(Destination, std::move(Source)));
-  if (Refusal)
-    refuseWrite(Destination, Refusal);
+  consumeError(writeOrRefuse(Operation, Destination, {&Source, 1}, nullptr));
+}
+
+Error writeScattered(std::string_view Operation, const Array &Origin,
+                     Input Source, Input Offsets, Input Guard,
+                     const Scattering &How) {
+  std::array Inputs = {std::move(Source), std::move(Offsets), std::move(Guard)};
+  return writeOrRefuse(Operation, Origin, Inputs, &How);
 }
 
 void refuseWrite(const Array &Destination, const Error &Reason) {

@@ -11,6 +11,12 @@ namespace streamexecutor::detail {
 /// gives them a snapshot, whichever takes fewer bytes.
 Error prepareToWrite(GraphLock &Graph, Node &Storage);
 
+/// As `write`, but each element goes its offset beyond its place in `Origin`,
+/// and only if its guard holds. Also gives the refusal.
+Error writeScattered(std::string_view Operation, const Array &Origin,
+                     Input Source, Input Offsets, Input Guard,
+                     const Scattering &How);
+
 /// Leaves no named expression reading memory that can change unseen.
 Error settleExternalReaders(GraphLock &Graph);
 

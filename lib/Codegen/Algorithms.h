@@ -29,6 +29,9 @@ bool isStaged(const KernelStructure &Structure, const Port &P);
 class RegionEmitter;
 
 void emitMap(RegionEmitter &Emitter);
+/// A map whose atomic scatter goes through bins that each group has to itself.
+void emitTally(RegionEmitter &Emitter);
+void emitScan(RegionEmitter &Emitter);
 void emitTranspose(RegionEmitter &Emitter);
 // These give the number of state parts.
 std::size_t emitReduce(RegionEmitter &Emitter);

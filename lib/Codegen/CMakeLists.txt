@@ -4,12 +4,14 @@ target_sources(streamexecutor PRIVATE
   ColumnSums.cpp
   Compilation.cpp
   CustomReducer.cpp
+  DrawEmitter.cpp
   Draws.cpp
   Draws/Continuous.cpp
   Draws/Discrete.cpp
   Draws/Philox.cpp
   Dump.cpp
   Element.cpp
+  Indirect.cpp
   KernelCache.cpp
   LoopNest.cpp
   Map.cpp
@@ -30,7 +32,11 @@ target_sources(streamexecutor PRIVATE
   RegionEmitter.cpp
   RowPass.cpp
   ScalarOps.cpp
+  Scan.cpp
+  ScanScheduler.cpp
   Scheduler.cpp
+  Slots.cpp
+  States.cpp
   Transpose.cpp
   Verifier.cpp
 )

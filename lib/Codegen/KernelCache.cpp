@@ -68,4 +68,22 @@ Error KernelCache::compile(KernelStructure Structure,
   return Error::success();
 }
 
+Expected<CachedRecipe> KernelCache::get(const KernelRecipe &Recipe,
+                                        std::unique_lock<std::mutex> &Lock) {
+  for (const auto &[Known, Kernel] : Recipes)
+    if (Known == Recipe)
+      return Kernel;
+  Lock.unlock();
+  ir::Function Function = Recipe.Generate(
+      Device.getNative().getCompiler()->getTarget(), Recipe.Chosen);
+  Expected<std::shared_ptr<KernelState>> Loaded =
+      compileKernel(Device, Function);
+  Lock.lock();
+  if (!Loaded)
+    return Loaded.takeError();
+  Recipes.push_back(
+      {Recipe, {std::move(*Loaded), Function.GroupSize, Function.WordCount}});
+  return Recipes.back().second;
+}
+
 } // namespace streamexecutor::detail

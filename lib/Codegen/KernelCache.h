@@ -9,6 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "Codegen/KernelRecipe.h"
 #include "Codegen/Region.h"
 #include "Executor/KernelState.h"
 
@@ -20,6 +21,12 @@ struct CachedKernel {
   std::vector<WordSource> Words;
   std::size_t StateParts = 0;
   std::uint64_t LastUse = 0;
+};
+
+struct CachedRecipe {
+  std::shared_ptr<KernelState> Loaded;
+  int GroupSize = 1;
+  std::uint32_t WordCount = 1;
 };
 
 /// Bounded in size. Every call needs one lock, which the owner chooses.
@@ -35,6 +42,10 @@ public:
   /// with the lock released meanwhile.
   Error compile(KernelStructure Structure, std::unique_lock<std::mutex> &Lock);
 
+  /// Finds or compiles, with the lock released while compiling.
+  Expected<CachedRecipe> get(const KernelRecipe &Recipe,
+                             std::unique_lock<std::mutex> &Lock);
+
 private:
   struct Hash {
     std::size_t operator()(const KernelStructure &S) const { return S.hash(); }
@@ -44,6 +55,8 @@ private:
 
   DeviceState &Device;
   std::unordered_map<KernelStructure, CachedKernel, Hash> Kernels;
+  /// Recipes have few variants, so these stay.
+  std::vector<std::pair<KernelRecipe, CachedRecipe>> Recipes;
   /// By the hash of the general structure; a collision only costs speed.
   std::unordered_map<std::size_t, int> VariantCounts;
   std::uint64_t Clock = 0;

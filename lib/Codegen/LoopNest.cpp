@@ -23,12 +23,12 @@ const Walk *findGuide(const Region &R, std::span<const Dimension> Loops) {
   double BestBytes = 0;
   for (const Port &P : R.Structure.Ports) {
     const Walk &Own = R.Walks[P.Walk];
-    if (P.Role == Port::Kind::Position ||
+    if (P.Role == Port::Kind::Position || P.Role == Port::Kind::Carry ||
         std::any_of(Loops.begin(), Loops.end(), [&](const Dimension &D) {
           return Own.getStride(D.Innermost) == 0;
         }))
       continue;
-    if (P.Role == Port::Kind::Output && !R.HasRowReduction)
+    if (P.Role == Port::Kind::Output && !R.HasRow)
       return &Own;
     auto Bytes = static_cast<double>(getByteCount(P.Type));
     for (std::size_t I = 0; I < R.Loops.size(); ++I)
@@ -88,7 +88,8 @@ std::size_t addDimensions(const Region &R, Loop::Kind Class, bool MayReorder,
 void Region::clear() {
   Loops.clear();
   Walks.clear();
-  HasRowReduction = IsOrdered = false;
+  HasRow = IsOrdered = false;
+  ScanSplit = Bins = 0;
   Structure.Plan = {};
   Structure.Values.clear();
   Structure.Ports.clear();
@@ -103,7 +104,7 @@ void Region::clear() {
 void Region::simplifyLoops() {
   DimensionList All;
   Structure.Plan.OuterRank = addDimensions(*this, Loop::Kind::Outer, true, All);
-  if (HasRowReduction)
+  if (HasRow)
     Structure.Plan.RowRank =
         addDimensions(*this, Loop::Kind::Row, !IsOrdered, All);
   Structure.SerialExtents.resize(

@@ -43,7 +43,12 @@ struct Region {
 
   std::vector<Loop> Loops;
   std::vector<Walk> Walks;
-  bool HasRowReduction = false;
+  /// Whether a reduction or a scan runs along a row.
+  bool HasRow = false;
+  /// For a scan: what chooseScanSplit gave. Else 0.
+  std::int64_t ScanSplit = 0;
+  /// If not 0, an atomic scatter's offsets lie in [0, Bins).
+  std::int64_t Bins = 0;
   /// Whether some row reduction must see its elements in order.
   bool IsOrdered = false;
 

@@ -1,6 +1,8 @@
 /// \file
 /// Regions without row reductions: each element is computed on its own.
 
+#include <algorithm>
+
 #include "Codegen/Algorithms.h"
 #include "Codegen/RegionEmitter.h"
 
@@ -8,44 +10,76 @@ namespace streamexecutor::detail {
 
 using ir::Value;
 
-void emitMap(RegionEmitter &E) {
+static void emitItem(RegionEmitter &E, Value Item) {
   const Schedule &Plan = E.getPlan();
   int Inner = Plan.OuterRank - 1;
-  std::vector<std::size_t> Outputs = E.findOutputs(/*AlongRow=*/false);
-  E.forEachItem([&](Value Item) {
-    Point Row = E.makePoint();
-    SweepShape Shape{E.getLocalId(), Plan.GroupSize, Plan.Width, Plan.Unroll,
-                     Plan.HasTail};
-    Value Tile = Item;
-    Value End;
-    if (Plan.IsFlat) {
-      Shape.Width = 1;
-      End = E.get(Tiling::OuterCount);
-    } else {
-      End = E.get(WordSource::extent(Inner));
-      if (Inner > 0) {
-        auto [Rest, Own] = E.divide(Item, WordSource::tile(Tiling::InnerCount));
-        E.unflatten(Rest, 0, Inner, Row);
-        Tile = Own;
-      }
+  std::vector<std::size_t> Outputs = E.findOutputs();
+  Point Row = E.makePoint();
+  SweepShape Shape{E.getLocalId(), Plan.GroupSize, Plan.Width, Plan.Unroll,
+                   Plan.HasTail};
+  Value Tile = Item;
+  Value End;
+  if (Plan.IsFlat) {
+    Shape.Width = 1;
+    End = E.get(Tiling::OuterCount);
+  } else {
+    End = E.get(WordSource::extent(Inner));
+    if (Inner > 0) {
+      auto [Rest, Own] = E.divide(Item, WordSource::tile(Tiling::InnerCount));
+      E.unflatten(Rest, 0, Inner, Row);
+      Tile = Own;
     }
-    Value Length = E.get(Tiling::TileLength);
-    E.sweep(Tile * Length, min((Tile + 1) * Length, End), Shape,
-            [&](std::span<const Value> Starts, int Width) {
-              std::vector<Point> Points;
-              for (Value Start : Starts) {
-                Point &At = Points.emplace_back(Row.makeChild());
-                if (!Plan.IsFlat) {
-                  At.place(Inner, Start, Width);
-                  continue;
-                }
-                auto [Rest, Vector] =
-                    E.divide(Start, WordSource::tile(Tiling::InnerCount));
-                E.unflatten(Rest, 0, Inner, At);
-                At.place(Inner, Vector * Plan.Width, Plan.Width);
+  }
+  Value Length = E.get(Tiling::TileLength);
+  E.sweep(Tile * Length, min((Tile + 1) * Length, End), Shape,
+          [&](std::span<const Value> Starts, int Width) {
+            std::vector<Point> Points;
+            for (Value Start : Starts) {
+              Point &At = Points.emplace_back(Row.makeChild());
+              if (!Plan.IsFlat) {
+                At.place(Inner, Start, Width);
+                continue;
               }
-              E.emitOutputs(Points, Outputs);
-            });
+              auto [Rest, Vector] =
+                  E.divide(Start, WordSource::tile(Tiling::InnerCount));
+              E.unflatten(Rest, 0, Inner, At);
+              At.place(Inner, Vector * Plan.Width, Plan.Width);
+            }
+            E.emitOutputs(Points, Outputs);
+          });
+}
+
+void emitMap(RegionEmitter &E) {
+  E.forEachItem([&](Value Item) { emitItem(E, Item); });
+}
+
+void emitTally(RegionEmitter &E) {
+  ir::Builder &B = E.getBuilder();
+  const Schedule &Plan = E.getPlan();
+  const std::vector<Port> &Ports = E.getStructure().Ports;
+  std::size_t Output =
+      std::ranges::find(Ports, Port::Kind::ScatterAtomic, &Port::Role) -
+      Ports.begin();
+  ir::Scalar Amount = toUnsigned(getStorageScalar(Ports[Output].Type));
+  ir::MemoryId Bins =
+      B.addMemory({.Element = ir::Scalar::U32, .SharedCount = Plan.TileSide});
+  E.setPrivateBins(Bins);
+  auto ForBins = [&](absl::FunctionRef<void(Value)> Body) {
+    B.loop(E.getLocalId(), E.get(Tiling::Bins), Plan.GroupSize, Body);
+  };
+  E.forEachItem([&](Value Item) {
+    ForBins(
+        [&](Value Bin) { B.store(Bins, Bin, B.constant(ir::Scalar::U32, 0)); });
+    B.barrier();
+    emitItem(E, Item);
+    B.barrier();
+    ForBins([&](Value Bin) {
+      Value Total = B.load(Bins, Bin);
+      B.when(Total != 0, [&] {
+        E.addAtomically(Output, Bin, convert(Total, Amount),
+                        /*IsPrivate=*/false);
+      });
+    });
   });
 }
 

@@ -1,13 +1,11 @@
 /// \file
-/// Regions with row reductions. A group takes several *slots*, each an outer
-/// position (or a vector of them) in one split of the row; the *lanes* of a
-/// slot share its row, and exchange their states after each pass.
-
-#include <map>
+/// Regions with row reductions. The lanes of a slot exchange their states after
+/// each pass over its row.
 
 #include "Codegen/Algorithms.h"
 #include "Codegen/RegionTraits.h"
 #include "Codegen/RowPass.h"
+#include "Codegen/Slots.h"
 
 namespace streamexecutor::detail {
 namespace {
@@ -20,21 +18,24 @@ public:
   explicit ReduceKernel(RegionEmitter &E)
       : E(E), B(E.getBuilder()), Plan(E.getPlan()), Passes(RowPass::plan(E)),
         RowBegin(Plan.OuterRank), RowInner(RowBegin + Plan.RowRank - 1),
-        Slots(Plan.GroupSize / Plan.Lanes),
-        LaneStride(Plan.IsAlongRow ? 1 : Slots),
-        RowWidth(Plan.IsAlongRow ? Plan.Width : 1) {}
+        LaneStride(Plan.IsAlongRow ? 1 : Plan.GroupSize / Plan.Lanes),
+        RowWidth(Plan.IsAlongRow ? Plan.Width : 1), Exchange(E) {}
 
   std::size_t getSplitParts() const { return Passes[0].getSplitParts(); }
 
   void emit(Value Item) {
-    findSlot(Item);
+    Slot Own = findSlot(E, Item, Plan.Part == Stage::Partial);
+    Lane = Own.Lane;
+    Split = Own.Split;
+    IsActive = Own.IsActive;
+    Row = std::move(Own.Row);
     if (Plan.HeldVectors)
       holdRow();
     Value IsWriter = Plan.Lanes > 1 ? both(IsActive, Lane == 0) : IsActive;
     for (RowPass &Pass : Passes) {
-      ReduceState Own = Plan.HeldVectors ? visitHeld(Pass) : stream(Pass);
+      ReduceState State = Plan.HeldVectors ? visitHeld(Pass) : stream(Pass);
       if (Pass.hasReductions())
-        Pass.conclude(Row, exchange(Pass, Own), Split, IsWriter);
+        Pass.conclude(Row, exchange(Pass, State), Split, IsWriter);
     }
     if (Plan.Part != Stage::Partial)
       E.emitOutputs({&Row, 1}, E.findOutputs(/*AlongRow=*/false),
@@ -43,48 +44,6 @@ public:
 
 private:
   bool isCooperative() const { return Plan.GroupSize > 1; }
-
-  /// Slots past the end repeat the first one and write nothing, so that every
-  /// thread reaches each barrier.
-  void findSlot(Value Item) {
-    Value Local = E.getLocalId();
-    Lane = Plan.Lanes == 1   ? E.index(0)
-           : Plan.IsAlongRow ? Local & (Plan.Lanes - 1)
-                             : Local / Slots;
-    Value Slot = Item * Slots;
-    if (Slots > 1)
-      Slot =
-          Slot + (Plan.IsAlongRow ? Local / Plan.Lanes : Local & (Slots - 1));
-    Split = E.index(0);
-    if (Plan.Part == Stage::Partial) {
-      auto [Which, Own] =
-          E.divide(Slot, WordSource::tile(Tiling::PaddedOuterCount));
-      Split = Which;
-      Slot = Own;
-    }
-    if (Slots > 1) {
-      IsActive = Slot < E.get(Tiling::OuterCount);
-      if (Plan.Part == Stage::Partial) {
-        IsActive = IsActive & (Split < E.get(Tiling::Splits));
-        Split = select(IsActive, Split, 0);
-      }
-      Slot = select(IsActive, Slot, 0);
-    }
-
-    Row = E.makePoint();
-    int Inner = RowBegin - 1;
-    if (Inner > 0) {
-      auto [Rest, Own] = E.divide(Slot, WordSource::tile(Tiling::InnerCount));
-      E.unflatten(Rest, 0, Inner, Row);
-      Slot = Own;
-    }
-    int Width = Plan.IsAlongRow ? 1 : Plan.Width;
-    Value Start = Slot * Width;
-    // A last vector that is not full overlaps the one before.
-    if (Width > 1 && Plan.HasTail)
-      Start = min(Start, E.get(WordSource::extent(Inner)) - Width);
-    Row.place(Inner, Start, Width);
-  }
 
   /// The point of the row's vector number `Flat`.
   Point locateVector(Value Flat) {
@@ -124,14 +83,9 @@ private:
       for (ReduceState &State : Pass.visit({&Held[K], Run}, {&Guards[K], Run}))
         States.push_back(std::move(State));
     ReduceState Identity = Pass.getIdentity(B);
-    for (std::size_t K = 0; K < States.size(); ++K) {
-      States[K] = foldLanes(Pass, States[K], RowWidth);
-      if (!HeldInside[K].exists())
-        continue;
-      for (std::size_t Part = 0; Part < Identity.size(); ++Part)
-        States[K][Part] =
-            select(HeldInside[K], States[K][Part], Identity[Part]);
-    }
+    for (std::size_t K = 0; K < States.size(); ++K)
+      States[K] = selectState(HeldInside[K],
+                              foldLanes(Pass, States[K], RowWidth), Identity);
     return combineAll(Pass, std::move(States));
   }
 
@@ -200,86 +154,17 @@ private:
 
   /// Gives every lane of a slot the state of all of them.
   ReduceState exchange(const RowPass &Pass, ReduceState State) {
-    constexpr int LargestRadix = 8;
     int Distance = LaneStride;
     int End = LaneStride * Plan.Lanes;
-    for (; Distance < std::min(End, B.getTarget().SubgroupSize);
-         Distance *= 2) {
-      ReduceState Theirs;
-      for (Value Part : State)
-        Theirs.push_back(B.shuffle(Part, Distance));
-      State = Pass.combine(State, Theirs);
-    }
+    for (; Distance < std::min(End, B.getTarget().SubgroupSize); Distance *= 2)
+      State = Pass.combine(State, shuffleState(State, Distance));
     while (Distance < End) {
-      int Radix = std::min(End / Distance, LargestRadix);
-      State = exchangeInMemory(Pass, State, Distance, Radix);
+      int Radix = std::min(End / Distance, GroupExchange::LargestRadix);
+      State = combineAll(
+          Pass, Exchange.share(State, Row.Width, LaneStride, Distance, Radix));
       Distance *= Radix;
     }
     return State;
-  }
-
-  /// Combines the states of `Radix` threads that are `Distance` apart, a few
-  /// parts at a time so that many reductions need no more memory than one.
-  ReduceState exchangeInMemory(const RowPass &Pass, const ReduceState &State,
-                               int Distance, int Radix) {
-    Value Local = E.getLocalId();
-    // All threads of a run of `Distance / LaneStride` lanes agree by now, so
-    // they read one copy, which the hardware broadcasts.
-    Value First =
-        (Local & ~((Distance * Radix) - 1)) + (Local & (LaneStride - 1));
-    constexpr std::size_t PartsAtOnce = 3;
-    std::vector<ReduceState> Others(Radix);
-    for (std::size_t Begin = 0; Begin < State.size(); Begin += PartsAtOnce) {
-      std::size_t End = std::min(Begin + PartsAtOnce, State.size());
-      if (std::exchange(HasExchanged, true))
-        B.barrier();
-      for (std::size_t Part = Begin; Part < End; ++Part)
-        for (int K = 0; K < Row.Width; ++K)
-          put(Part - Begin, Local + (K * Plan.GroupSize),
-              B.extract(State[Part], K));
-      B.barrier();
-      std::vector<Value> Lanes(Row.Width);
-      for (int Other = 0; Other < Radix; ++Other) {
-        for (std::size_t Part = Begin; Part < End; ++Part) {
-          for (int K = 0; K < Row.Width; ++K)
-            Lanes[K] = take(Part - Begin,
-                            First + ((Other * Distance) + (K * Plan.GroupSize)),
-                            State[Part].getScalar());
-          Others[Other].push_back(B.pack(Lanes));
-        }
-      }
-    }
-    return combineAll(Pass, std::move(Others));
-  }
-
-  /// Shared arrays hold 32-bit words: one or two for each part of a state.
-  ir::MemoryId getWords(std::size_t Part, int Half) {
-    auto [Entry, IsNew] = Exchanges.try_emplace({Part, Half});
-    if (IsNew)
-      Entry->second =
-          B.addMemory({.Element = ir::Scalar::U32,
-                       .SharedCount = static_cast<std::size_t>(Plan.GroupSize) *
-                                      Row.Width});
-    return Entry->second;
-  }
-
-  void put(std::size_t Part, Value Index, Value Lane) {
-    ir::Scalar Storage = getPartStorage(Lane);
-    Value Bits = bitcast(convert(Lane, Storage), toUnsigned(Storage));
-    for (int Half = 0; Half * 32 < getBitCount(Storage); ++Half)
-      B.store(getWords(Part, Half), Index,
-              convert(Bits >> (Half * 32), ir::Scalar::U32));
-  }
-
-  Value take(std::size_t Part, Value Index, ir::Scalar Type) {
-    if (Type == ir::Scalar::Bool)
-      return B.load(getWords(Part, 0), Index) != 0;
-    Value Bits = B.constant(toUnsigned(Type), 0);
-    for (int Half = 0; Half * 32 < getBitCount(Type); ++Half)
-      Bits =
-          Bits + (convert(B.load(getWords(Part, Half), Index), toUnsigned(Type))
-                  << (Half * 32));
-    return bitcast(Bits, Type);
   }
 
   RegionEmitter &E;
@@ -288,10 +173,10 @@ private:
   std::vector<RowPass> Passes;
   const int RowBegin;
   const int RowInner;
-  const int Slots;
   /// From one lane of a slot to the next, in threads.
   const int LaneStride;
   const int RowWidth;
+  GroupExchange Exchange;
 
   Value Lane;
   Value Split;
@@ -301,8 +186,6 @@ private:
   std::vector<Point> Held;
   /// Do not exist where a vector always is.
   std::vector<Value> HeldInside;
-  std::map<std::pair<std::size_t, int>, ir::MemoryId> Exchanges;
-  bool HasExchanged = false;
 };
 
 } // namespace

@@ -20,18 +20,14 @@ class ReduceScheduler {
 public:
   explicit ReduceScheduler(RegionTraits &T)
       : T(T), Plan(T.Plan), Numbers(T.R.Numbers),
-        RowInner(Plan.OuterRank + Plan.RowRank - 1) {
+        RowInner(Plan.OuterRank + Plan.RowRank - 1),
+        Largest(T.findLargestSource()) {
     const KernelStructure &Structure = T.R.Structure;
     thread_local std::vector<std::uint8_t> Phases;
     findPhases(Structure.Values, Phases);
-    for (const Port &P : Structure.Ports) {
-      IsInPlace |= P.Role == Port::Kind::OverwrittenInput;
+    for (const Port &P : Structure.Ports)
       if (P.Role == Port::Kind::Output)
         HasOnePass &= Phases[P.Value] + moves(P, RowInner) <= 1;
-      if (P.isInput() &&
-          (!Largest || T.R.countTouched(P) > T.R.countTouched(*Largest)))
-        Largest = &P;
-    }
   }
 
   bool scheduleFirst() {
@@ -176,7 +172,7 @@ private:
       return std::max<std::int64_t>(T.RowElements / Rows, 1);
     }
     // Vectors overlap at the end, which would update an element twice.
-    Plan.Width = IsInPlace ? 1 : std::min(Width, Extent);
+    Plan.Width = T.isInPlace() ? 1 : std::min(Width, Extent);
     if (!HasOnePass)
       return !IsLarge || T.RowElements <= 64 ||
              (!IsColumnMajor && countOuterVectors() >= 16);
@@ -294,9 +290,8 @@ private:
   Schedule &Plan;
   RegionNumbers &Numbers;
   const int RowInner;
-  const Port *Largest = nullptr;
+  const Port *Largest;
   bool HasOnePass = true;
-  bool IsInPlace = false;
 };
 
 } // namespace

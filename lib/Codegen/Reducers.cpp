@@ -220,12 +220,50 @@ private:
   DType Type;
 };
 
+/// The sum of the elements that have the highest key, then that key.
+class KeyedSumReducer final : public Reducer {
+public:
+  KeyedSumReducer(DType Type, ir::Scalar Key)
+      : Sum(makeReducer(ReduceOp::Sum, Type, Key)), Key(Key) {}
+
+  ReduceState getIdentity(ir::Builder &B) const override {
+    ReduceState State = Sum->getIdentity(B);
+    State.push_back(B.constant(Key, -1));
+    return State;
+  }
+
+  ReduceState lift(const Element &Input, Value Position) const override {
+    ReduceState State = Sum->lift(Input, {});
+    State.push_back(Position);
+    return State;
+  }
+
+  ReduceState combine(const ReduceState &Left,
+                      const ReduceState &Right) const override {
+    ReduceState State = Sum->combine(Left, Right);
+    for (std::size_t I = 0; I < State.size(); ++I)
+      State[I] = select(Left.back() == Right.back(), State[I],
+                        select(Left.back() < Right.back(), Right[I], Left[I]));
+    State.push_back(max(Left.back(), Right.back()));
+    return State;
+  }
+
+  Element finish(const ReduceState &State) const override {
+    return Sum->finish(State);
+  }
+
+private:
+  std::unique_ptr<Reducer> Sum;
+  ir::Scalar Key;
+};
+
 } // namespace
 
 std::string_view getName(ReduceOp Op) {
   static constexpr std::string_view Names[] = {
-      "sum",    "prod",   "min",       "max",          "nanmin",    "nanmax",
-      "argmin", "argmax", "deviation", "nandeviation", "logsumexp", "reduce"};
+      "sum",       "prod",     "min",    "max",       "nanmin",
+      "nanmax",    "argmin",   "argmax", "deviation", "nandeviation",
+      "logsumexp", "keyedsum", "reduce"};
   return Names[static_cast<std::size_t>(Op)];
 }
 
@@ -236,6 +274,8 @@ std::unique_ptr<Reducer> makeReducer(ReduceOp Op, DType Input,
                                               Op == ReduceOp::NanDeviation);
   if (Op == ReduceOp::LogSumExp)
     return std::make_unique<LogSumExpReducer>(Input);
+  if (Op == ReduceOp::KeyedSum)
+    return std::make_unique<KeyedSumReducer>(Input, Index);
   if (needsPosition(Op) && isComplex(Input))
     return std::make_unique<PositionReducer<Complex>>(Op, Input, Index);
   if (needsPosition(Op))

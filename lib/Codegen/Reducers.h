@@ -31,6 +31,9 @@ enum class ReduceOp : std::uint8_t {
   NanDeviation,
   /// For real floats, in one pass that cannot overflow.
   LogSumExp,
+  /// For scans: a sum that starts again at each new key. The keys, which take
+  /// the place of positions, ascend and are not negative.
+  KeyedSum,
   /// The user's operation, which the kernel's region holds.
   Custom,
 };

@@ -17,6 +17,7 @@ namespace streamexecutor::detail {
 
 using ValueIndex = std::uint16_t;
 inline constexpr ValueIndex NoValue = UINT16_MAX;
+inline constexpr std::uint16_t NoPort = UINT16_MAX;
 
 /// Operands come before their users.
 struct RegionValue {
@@ -32,10 +33,27 @@ struct RegionValue {
     /// The same over serial dimension number `Slot`, within one thread.
     SerialReduce,
     /// In a custom operation's body: its left (0) or right (1) argument.
-    Parameter
+    Parameter,
+    /// The running result of operand 0 along the row. Operand 1 is the body of
+    /// a custom operation, or the keys of a KeyedSum. Port `Slot`, if it is not
+    /// NoPort, gives the result at the end of each split but the last.
+    RowScan,
+    /// The element that lies operand 0 beyond where port `Slot` is.
+    Gather,
+    /// How many of the operand 1 sorted elements at port `Slot` come before
+    /// operand 0. Equal ones do if `Op` is not 0.
+    Search,
+    /// Gives operand 0, a Bool. If that holds, stores a token and operand 1 at
+    /// port `Slot`. Operand 2 is a constant: the token, and where they go.
+    Check,
+    /// The random element at the position that port `Slot` gives. The operands
+    /// are the first counter, the parameter and, as a constant, the key.
+    Draw
   };
 
   ScalarOp getScalarOp() const { return static_cast<ScalarOp>(Op); }
+  /// Whether it needs its operands only at its own point of the loops.
+  bool isLocal() const { return What == Kind::Apply || What >= Kind::Gather; }
   ReduceOp getReduceOp() const { return static_cast<ReduceOp>(Op); }
 
   Kind What = Kind::Constant;
@@ -51,8 +69,20 @@ struct Port {
     Input,
     /// An input that the output overwrites, element for element.
     OverwrittenInput,
+    /// What a Gather or a Search reads.
+    Table,
+    /// A scan's input, which has an element for each split of the row.
+    Carry,
     Position,
-    Output
+    DrawPosition,
+    /// Where a Check reports.
+    Report,
+    Output,
+    /// Outputs at computed offsets. The second adds to elements that no other
+    /// iteration reaches; the third adds integers of 32 or 64 bits to any.
+    Scatter,
+    ScatterUpdate,
+    ScatterAtomic
   };
 
   Kind Role = Kind::Input;
@@ -61,15 +91,32 @@ struct Port {
   std::uint16_t Walk = 0;
   /// What an output stores.
   ValueIndex Value = NoValue;
+  /// For a scatter: how far beyond the port's own place, and whether at all.
+  ValueIndex Offset = NoValue;
+  ValueIndex Guard = NoValue;
 
+  /// Whether each iteration reads the element that the port is at.
   bool isInput() const { return Role <= Kind::OverwrittenInput; }
+  bool isReadOnly() const { return Role <= Kind::Carry; }
+  bool isOutput() const { return Role >= Kind::Output; }
+  bool isScatter() const { return Role >= Kind::Scatter; }
+  bool isMemory() const {
+    return Role != Kind::Position && Role != Kind::DrawPosition;
+  }
 };
 
 enum class StrideClass : std::uint8_t { Zero, One, Other };
 
 /// How the loops are spread over threads. Scheduler.h chooses it.
 struct Schedule {
-  enum class Algorithm : std::uint8_t { Map, Transpose, Reduce, ColumnSums };
+  enum class Algorithm : std::uint8_t {
+    Map,
+    Transpose,
+    Tally,
+    Reduce,
+    ColumnSums,
+    Scan
+  };
   /// A reduction that is split takes two kernels, with states between them.
   enum class Stage : std::uint8_t { Whole, Partial, Finish };
 
@@ -88,9 +135,9 @@ struct Schedule {
   /// Reduce: if not 0, each thread holds this many vectors of the whole row.
   std::uint8_t HeldVectors = 0;
   std::uint16_t GroupSize = 1;
-  /// Reduce: the threads that share a row.
+  /// Reduce and Scan: the threads that share a row.
   std::uint16_t Lanes = 1;
-  /// Transpose and ColumnSums: the side of a tile.
+  /// Transpose and ColumnSums: the side of a tile. Tally: the most bins.
   std::uint16_t TileSide = 0;
   /// Transpose: the dimension along which the staged inputs are contiguous.
   std::uint16_t TileDimension = 0;
@@ -142,6 +189,8 @@ enum class Tiling : std::uint8_t {
   SplitLength,
   /// The bytes that each part of the split states takes.
   StateBytes,
+  /// Tally: the elements of the destination.
+  Bins,
   Count
 };
 
@@ -150,8 +199,10 @@ struct RegionNumbers {
   struct PortPlace {
     /// Of the first element: bytes into a buffer, or a position.
     std::int64_t Offset = 0;
-    /// The low bits of that element's address.
+    /// The low bits of that element's address, and of any computed offset.
     std::uint64_t AddressBits = 0;
+    /// A bound on computed offsets, in elements.
+    std::int64_t Reach = 0;
   };
 
   std::int64_t getStride(std::size_t Walk, std::size_t Dimension) const {

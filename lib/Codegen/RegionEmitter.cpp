@@ -19,6 +19,10 @@ const Element *findKnown(const Point &At, ValueIndex Index) {
   return nullptr;
 }
 
+std::array<ValueIndex, 3> getNeeds(const Port &Output) {
+  return {Output.Value, Output.Offset, Output.Guard};
+}
+
 } // namespace
 
 RegionEmitter::RegionEmitter(const KernelStructure &Structure,
@@ -31,14 +35,17 @@ RegionEmitter::RegionEmitter(const KernelStructure &Structure,
   for (const Port &P : Structure.Ports) {
     WordSource Offset{WordSource::Kind::PortOffset,
                       static_cast<int>(PortMemories.size())};
-    PortMemories.push_back(
-        P.Role == Port::Kind::Position
-            ? 0
-            : B.addMemory(
-                  {.Element = getStorageScalar(P.Type),
-                   .OffsetWord = findWord(Offset),
-                   .IsReadOnly = P.isInput(),
-                   .MayAlias = IsInPlace && P.Role != Port::Kind::Input}));
+    if (!P.isMemory()) {
+      PortMemories.push_back(0);
+      continue;
+    }
+    bool IsAtomic = P.Role == Port::Kind::ScatterAtomic;
+    PortMemories.push_back(B.addMemory(
+        {.Element = IsAtomic ? Scalar::U32 : getStorageScalar(P.Type),
+         .OffsetWord = findWord(Offset),
+         .IsReadOnly = P.isReadOnly(),
+         .MayAlias = IsInPlace && (P.isOutput() ||
+                                   P.Role == Port::Kind::OverwrittenInput)}));
   }
 }
 
@@ -148,17 +155,15 @@ Value RegionEmitter::getPositions(const Point &At, const Port &P) {
   Value First = getElementIndex(At, P);
   if (getVectorClass(At, P) == StrideClass::Zero)
     return First;
-  std::vector<Value> Steps(At.Width);
-  for (int Lane = 0; Lane < At.Width; ++Lane)
-    Steps[Lane] = index(Lane);
-  return First + (B.pack(Steps) * getStride(P, At.VectorDimension));
+  return First + (numberLanes(B, IndexType, At.Width) *
+                  getStride(P, At.VectorDimension));
 }
 
-StoredElement RegionEmitter::load(const Point &At, std::size_t PortIndex) {
+StoredElement RegionEmitter::load(const Point &At, std::size_t PortIndex,
+                                  Value First) {
   const Port &P = Structure.Ports[PortIndex];
   ir::MemoryId Memory = PortMemories[PortIndex];
   int Parts = isComplex(P.Type) ? 2 : 1;
-  Value First = getElementIndex(At, P);
   StrideClass Class = getVectorClass(At, P);
   std::array<Value, 2> Result;
   if (Class == StrideClass::One) {
@@ -179,12 +184,11 @@ StoredElement RegionEmitter::load(const Point &At, std::size_t PortIndex) {
   return {Result[0], Result[1]};
 }
 
-void RegionEmitter::store(const Point &At, std::size_t PortIndex,
+void RegionEmitter::store(const Point &At, std::size_t PortIndex, Value First,
                           const Element &Result) {
   const Port &P = Structure.Ports[PortIndex];
   ir::MemoryId Memory = PortMemories[PortIndex];
   int Parts = isComplex(P.Type) ? 2 : 1;
-  Value First = getElementIndex(At, P);
   StoredElement Stored = encode(Result);
   StrideClass Class = getVectorClass(At, P);
   if (Class == StrideClass::One && Parts == 1)
@@ -208,6 +212,11 @@ void RegionEmitter::store(const Point &At, std::size_t PortIndex,
     B.store(Memory, First * Parts, B.pack(Interleaved));
 }
 
+Value RegionEmitter::getConstantWord(ValueIndex Constant, int Number) {
+  return B.word(findWord(
+      {WordSource::Kind::Constant, Structure.Values[Constant].Slot, Number}));
+}
+
 Element RegionEmitter::readConstant(const RegionValue &Constant) {
   Scalar Storage = getStorageScalar(Constant.Type);
   auto ReadPart = [&](int Part) {
@@ -223,10 +232,22 @@ Element RegionEmitter::readConstant(const RegionValue &Constant) {
 
 Element RegionEmitter::compute(Point &At, ValueIndex Index) {
   const RegionValue &Wanted = Structure.Values[Index];
-  if (Wanted.What == Kind::Constant)
+  switch (Wanted.What) {
+  case Kind::Constant:
     return readConstant(Wanted);
-  if (Wanted.What == Kind::SerialReduce)
+  case Kind::SerialReduce:
     return reduceSerially(At, Index);
+  case Kind::Gather:
+    return gather(At, Wanted);
+  case Kind::Search:
+    return search(At, Wanted);
+  case Kind::Check:
+    return check(At, Wanted);
+  case Kind::Draw:
+    return draw(At, Wanted);
+  default:
+    break;
+  }
   if (Wanted.What == Kind::Read) {
     const Port &P = Structure.Ports[Wanted.Slot];
     if (P.isInput())
@@ -235,7 +256,8 @@ Element RegionEmitter::compute(Point &At, ValueIndex Index) {
     return {DType::Int64, convert(getPositions(At, P), Scalar::I64) +
                               convert(Start, Scalar::I64)};
   }
-  // Row reductions and parameters are known before anything asks for them.
+  // Row reductions, scans and parameters are known before anything asks for
+  // them.
   std::vector<Element> Operands;
   for (ValueIndex Operand : Wanted.Operands)
     if (Operand != NoValue)
@@ -255,7 +277,7 @@ void RegionEmitter::prefetch(Point &At, ValueIndex Target) {
   std::vector<bool> IsNeeded(Target + 1);
   IsNeeded[Target] = true;
   for (int Index = Target; Index >= 0; --Index)
-    if (IsNeeded[Index] && Structure.Values[Index].What == Kind::Apply &&
+    if (IsNeeded[Index] && Structure.Values[Index].isLocal() &&
         !findKnown(At, Index))
       for (ValueIndex Operand : Structure.Values[Index].Operands)
         if (Operand != NoValue)
@@ -271,29 +293,48 @@ void RegionEmitter::emitOutputs(std::span<Point> Points,
   if (Ports.empty())
     return;
   for (Point &At : Points)
-    for (std::size_t Output : Ports)
-      prefetch(At, Structure.Ports[Output].Value);
+    prefetchOutputs(At, Ports);
   for (std::size_t I = 0; I < Points.size(); ++I) {
+    Point &At = Points[I];
     for (std::size_t Output : Ports)
-      evaluate(Points[I], Structure.Ports[Output].Value);
+      for (ValueIndex Needed : getNeeds(Structure.Ports[Output]))
+        if (Needed != NoValue)
+          evaluate(At, Needed);
     B.when(Guards.empty() ? Value() : Guards[I], [&] {
-      for (std::size_t Output : Ports)
-        store(Points[I], Output,
-              evaluate(Points[I], Structure.Ports[Output].Value));
+      for (std::size_t Output : Ports) {
+        const Port &P = Structure.Ports[Output];
+        if (P.isScatter())
+          scatter(At, Output);
+        else
+          store(At, Output, getElementIndex(At, P), evaluate(At, P.Value));
+      }
     });
   }
 }
 
-std::vector<std::size_t> RegionEmitter::findOutputs(bool AlongRow) const {
+void RegionEmitter::prefetchOutputs(Point &At,
+                                    std::span<const std::size_t> Ports) {
+  for (std::size_t Output : Ports)
+    for (ValueIndex Needed : getNeeds(Structure.Ports[Output]))
+      if (Needed != NoValue)
+        prefetch(At, Needed);
+}
+
+std::vector<std::size_t> RegionEmitter::findOutputs() const {
   std::vector<std::size_t> Found;
-  for (std::size_t I = 0; I < Structure.Ports.size(); ++I) {
-    const Port &P = Structure.Ports[I];
-    bool Extends = getPlan().RowRank &&
-                   Structure.getStrideClass(P, Structure.getRowBegin()) !=
-                       StrideClass::Zero;
-    if (P.Role == Port::Kind::Output && Extends == AlongRow)
+  for (std::size_t I = 0; I < Structure.Ports.size(); ++I)
+    if (Structure.Ports[I].isOutput())
       Found.push_back(I);
-  }
+  return Found;
+}
+
+std::vector<std::size_t> RegionEmitter::findOutputs(bool AlongRow) const {
+  std::vector<std::size_t> Found = findOutputs();
+  std::erase_if(Found, [&](std::size_t I) {
+    return AlongRow != (Structure.getStrideClass(Structure.Ports[I],
+                                                 Structure.getRowBegin()) !=
+                        StrideClass::Zero);
+  });
   return Found;
 }
 
@@ -301,8 +342,11 @@ std::unique_ptr<Reducer> RegionEmitter::makeReducerFor(ValueIndex Reduction) {
   const RegionValue &Wanted = Structure.Values[Reduction];
   if (Wanted.getReduceOp() == ReduceOp::Custom)
     return makeCustomReducer(*this, Wanted);
-  return makeReducer(Wanted.getReduceOp(),
-                     Structure.Values[Wanted.Operands[0]].Type, IndexType);
+  bool IsKeyed = Wanted.getReduceOp() == ReduceOp::KeyedSum;
+  return makeReducer(
+      Wanted.getReduceOp(), Structure.Values[Wanted.Operands[0]].Type,
+      IsKeyed ? getValueScalar(Structure.Values[Wanted.Operands[1]].Type)
+              : IndexType);
 }
 
 ReduceState RegionEmitter::lift(Point &At, ValueIndex Reduction,
@@ -312,6 +356,8 @@ ReduceState RegionEmitter::lift(Point &At, ValueIndex Reduction,
   if (needsPosition(Wanted.getReduceOp()))
     Position = getPositions(
         At, Structure.Ports[Structure.Values[Wanted.Operands[1]].Slot]);
+  else if (Wanted.getReduceOp() == ReduceOp::KeyedSum)
+    Position = evaluate(At, Wanted.Operands[1]).Real;
   return Rule.lift(evaluate(At, Wanted.Operands[0]), Position);
 }
 
@@ -336,53 +382,17 @@ Element RegionEmitter::reduceSerially(Point &At, ValueIndex Reduction) {
   std::vector<ReduceState> States;
   for (int First = 0; First < Extent; First += Width) {
     ReduceState Vector = LiftAt(index(First), Width);
-    for (int Lane = 0; Lane < Width; ++Lane) {
-      States.push_back(Vector);
-      if (Width > 1)
-        for (Value &Part : States.back())
-          Part = B.extract(Part, Lane);
-    }
+    for (int Lane = 0; Lane < Width; ++Lane)
+      States.push_back(Width > 1 ? extractLanes(Vector, Lane) : Vector);
   }
   return Rule->finish(combineAll(*Rule, std::move(States)));
 }
 
-ReduceState combineAll(const Monoid &Rule, std::vector<ReduceState> States) {
-  for (std::size_t Gap = 1; Gap < States.size(); Gap *= 2)
-    for (std::size_t I = 0; I + Gap < States.size(); I += 2 * Gap)
-      States[I] = Rule.combine(States[I], States[I + Gap]);
-  return States[0];
-}
-
-ReduceState foldLanes(const Monoid &Rule, ReduceState State, int Width) {
-  for (int Half = Width / 2; Half > 0; Half /= 2) {
-    ReduceState Upper = State;
-    for (std::size_t I = 0; I < State.size(); ++I) {
-      ir::Builder &B = State[I].getBuilder();
-      Upper[I] = B.extract(State[I], Half, Half);
-      State[I] = B.extract(State[I], 0, Half);
-    }
-    State = Rule.combine(State, Upper);
-  }
-  return State;
-}
-
-Accumulator::Accumulator(ir::Builder &B, const Monoid &Rule, int Width)
-    : B(B), Rule(Rule) {
-  for (Value Part : Rule.getIdentity(B))
-    Parts.push_back(B.declare(B.splat(Part, Width)));
-}
-
-ReduceState Accumulator::get() const {
-  ReduceState State;
-  for (ir::Variable Part : Parts)
-    State.push_back(B.get(Part));
-  return State;
-}
-
-void Accumulator::add(const ReduceState &Next) const {
-  ReduceState Sum = Rule.combine(get(), Next);
-  for (std::size_t I = 0; I < Parts.size(); ++I)
-    B.set(Parts[I], Sum[I]);
+Value numberLanes(ir::Builder &B, Scalar Type, int Count) {
+  std::vector<Value> Lanes(Count);
+  for (int Lane = 0; Lane < Count; ++Lane)
+    Lanes[Lane] = B.constant(Type, Lane);
+  return B.pack(Lanes);
 }
 
 } // namespace streamexecutor::detail

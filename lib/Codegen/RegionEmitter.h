@@ -10,6 +10,7 @@
 
 #include "Codegen/Builder.h"
 #include "Codegen/Region.h"
+#include "Codegen/States.h"
 
 namespace streamexecutor::detail {
 
@@ -85,13 +86,23 @@ public:
   /// Emits the loads that `Target` needs first, so that all are in flight
   /// before any is used.
   void prefetch(Point &At, ValueIndex Target);
+  void prefetchOutputs(Point &At, std::span<const std::size_t> Ports);
   /// Evaluates these output ports at every point, then stores them.
   void emitOutputs(std::span<Point> Points, std::span<const std::size_t> Ports,
                    std::span<const ir::Value> Guards = {});
-  /// The output ports that do, or do not, extend along the row.
+  std::vector<std::size_t> findOutputs() const;
+  /// Those that do, or do not, extend along the row.
   std::vector<std::size_t> findOutputs(bool AlongRow) const;
 
-  StoredElement load(const Point &At, std::size_t PortIndex);
+  StoredElement load(const Point &At, std::size_t PortIndex) {
+    return load(At, PortIndex, getElementIndex(At, Structure.Ports[PortIndex]));
+  }
+
+  /// Makes the atomic scatter add to `Bins`, a group's own, where it can.
+  void setPrivateBins(ir::MemoryId Bins) { PrivateBins = Bins; }
+  /// Adds a U32 or U64 to element `Index` of an atomic scatter's port.
+  void addAtomically(std::size_t PortIndex, ir::Value Index, ir::Value Amount,
+                     bool IsPrivate);
 
   std::unique_ptr<Reducer> makeReducerFor(ValueIndex Reduction);
   /// The state of a reduction's input at a point.
@@ -102,35 +113,35 @@ private:
   ir::Value getElementIndex(const Point &At, const Port &P);
   StrideClass getVectorClass(const Point &At, const Port &P) const;
   ir::Value getPositions(const Point &At, const Port &P);
-  void store(const Point &At, std::size_t PortIndex, const Element &Result);
+  /// A vector of this port's elements, which starts at `First`.
+  StoredElement load(const Point &At, std::size_t PortIndex, ir::Value First);
+  void store(const Point &At, std::size_t PortIndex, ir::Value First,
+             const Element &Result);
+  ir::Value getConstantWord(ValueIndex Constant, int Number);
   Element readConstant(const RegionValue &Constant);
   Element compute(Point &At, ValueIndex Index);
   Element reduceSerially(Point &At, ValueIndex Reduction);
+
+  // Indirect.cpp
+  StoredElement loadEach(std::size_t PortIndex, ir::Value Indices);
+  Element gather(Point &At, const RegionValue &Wanted);
+  Element search(Point &At, const RegionValue &Wanted);
+  Element check(Point &At, const RegionValue &Wanted);
+  void scatter(Point &At, std::size_t PortIndex);
+  void scatterOne(std::size_t PortIndex, ir::Value Index, Element Result);
+
+  // DrawEmitter.cpp
+  Element draw(Point &At, const RegionValue &Wanted);
 
   const KernelStructure &Structure;
   ir::Builder B;
   ir::Scalar IndexType;
   std::vector<WordSource> Words;
   std::vector<ir::MemoryId> PortMemories;
+  std::optional<ir::MemoryId> PrivateBins;
 };
 
-/// Combines neighbours, then their results, and so on: order is kept.
-ReduceState combineAll(const Monoid &Rule, std::vector<ReduceState> States);
-
-/// Combines the lanes of a state. Only for commutative reducers.
-ReduceState foldLanes(const Monoid &Rule, ReduceState State, int Width);
-
-/// A reduction's state in variables, for use across a loop.
-class Accumulator {
-public:
-  Accumulator(ir::Builder &B, const Monoid &Rule, int Width);
-  ReduceState get() const;
-  void add(const ReduceState &Next) const;
-
-private:
-  ir::Builder &B;
-  const Monoid &Rule;
-  std::vector<ir::Variable> Parts;
-};
+/// 0, 1, ..., `Count` - 1, one in each lane.
+ir::Value numberLanes(ir::Builder &B, ir::Scalar Type, int Count);
 
 } // namespace streamexecutor::detail

@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 
@@ -43,9 +44,14 @@ public:
   }
   /// Whether a port moves enough memory to matter to the schedule.
   bool isMajor(const Port &P) const {
-    return P.Role != Port::Kind::Position &&
-           R.countTouched(P) >= MostTouched / 4;
+    return countTraffic(P) >= std::max<std::int64_t>(MostTouched / 4, 1);
   }
+  /// The elements that a port moves or draws; 0 if it never matters.
+  std::int64_t countTraffic(const Port &P) const;
+  /// Of the ports that are not outputs. May be null.
+  const Port *findLargestSource() const;
+  /// Whether running an iteration twice would change the result.
+  bool isInPlace() const;
   /// The widest vectors along a dimension that every port can take.
   int findWidth(int Dimension) const;
   /// Shares the items out. Each has about this many elements.
@@ -66,6 +72,7 @@ public:
 };
 
 void scheduleMap(RegionTraits &Traits);
+void scheduleScan(RegionTraits &Traits);
 bool scheduleReduce(RegionTraits &Traits);
 
 } // namespace streamexecutor::detail

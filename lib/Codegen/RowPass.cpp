@@ -5,11 +5,6 @@ namespace streamexecutor::detail {
 using ir::Value;
 using Stage = Schedule::Stage;
 
-ir::Scalar getPartStorage(Value Part) {
-  return Part.getScalar() == ir::Scalar::Bool ? ir::Scalar::U8
-                                              : Part.getScalar();
-}
-
 std::vector<RowPass> RowPass::plan(RegionEmitter &E) {
   const KernelStructure &Structure = E.getStructure();
   ir::Builder &B = E.getBuilder();

@@ -57,7 +57,4 @@ private:
   std::vector<ir::MemoryId> SplitStates;
 };
 
-/// The type in which memory holds a part of a state.
-ir::Scalar getPartStorage(ir::Value Part);
-
 } // namespace streamexecutor::detail

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "Codegen/Algorithms.h"
+#include "Codegen/Draws.h"
 #include "Codegen/RegionTraits.h"
 
 namespace streamexecutor::detail {
@@ -13,7 +14,7 @@ namespace {
 constexpr std::int64_t HeavyCost = 48;
 
 /// Counts each value once for every step of the serial loops that it varies in.
-std::int64_t estimateCost(const Region &R) {
+std::int64_t estimateRegionCost(const Region &R) {
   constexpr std::int64_t Ceiling = 1 << 20;
   const KernelStructure &Structure = R.Structure;
   int First = Structure.getSerialBegin();
@@ -22,16 +23,11 @@ std::int64_t estimateCost(const Region &R) {
   std::int64_t Total = 0;
   for (std::size_t I = 0; I < Structure.Values.size(); ++I) {
     const RegionValue &Each = Structure.Values[I];
-    std::int64_t Cost = 0;
-    if (Each.What == RegionValue::Kind::Apply)
-      Cost = std::int64_t{getInfo(Each.getScalarOp()).Cost} *
-             (isComplex(Each.Type) ? 4 : 1);
-    else if (Each.What == RegionValue::Kind::RowReduce ||
-             Each.What == RegionValue::Kind::SerialReduce)
-      Cost = Each.getReduceOp() >= ReduceOp::Deviation ? 24 : 1;
+    std::int64_t Cost = estimateCost(Each);
     for (int Serial = 0; Serial < Serials; ++Serial) {
       bool Moves =
-          Each.What == RegionValue::Kind::Read &&
+          (Each.What == RegionValue::Kind::Read ||
+           Each.What >= RegionValue::Kind::Gather) &&
           R.Numbers.getStride(Structure.Ports[Each.Slot].Walk, First + Serial);
       for (ValueIndex Operand : Each.Operands)
         Moves |= Operand != NoValue && (Varies[Operand] >> Serial & 1);
@@ -50,12 +46,15 @@ bool needsWideIndex(const RegionTraits &T) {
   // Leaves room for a step past the end, and for padding.
   constexpr std::int64_t Limit = (std::int64_t{1} << 31) - (1 << 23);
   const RegionNumbers &Numbers = T.R.Numbers;
+  const RegionNumbers::PortPlace *Place = Numbers.Places.data();
   for (const Port &P : T.R.Structure.Ports) {
-    std::int64_t Reach = 0;
+    std::int64_t Reach = Place++->Reach;
     for (std::size_t I = 0; I < Numbers.Extents.size(); ++I)
       Reach +=
           std::abs(Numbers.getStride(P.Walk, I)) * (Numbers.Extents[I] - 1);
-    if (Reach > (isComplex(P.Type) ? Limit / 2 : Limit))
+    if (Reach > (isComplex(P.Type) || P.Role == Port::Kind::ScatterAtomic
+                     ? Limit / 2
+                     : Limit))
       return true;
   }
   return T.OuterElements > Limit || T.RowElements > Limit;
@@ -115,7 +114,49 @@ bool scheduleTranspose(RegionTraits &T) {
   return false;
 }
 
+/// Lengthens a map's tiles, if its scatter's bins fit on chip and are few
+/// beside the elements.
+void considerTally(RegionTraits &T) {
+  constexpr std::int64_t ElementsPerBin = 8;
+  Schedule &Plan = T.Plan;
+  std::int64_t Bins = T.R.Bins;
+  std::int64_t Room = powerAbove(std::max<std::int64_t>(Bins, 1024));
+  if (Bins == 0 || T.Inner > 0 || T.OuterElements < ElementsPerBin * Bins ||
+      Room > std::min<std::int64_t>(T.Target.SharedBytes / 4, 1 << 15))
+    return;
+  Plan.Method = Schedule::Algorithm::Tally;
+  Plan.TileSide = Room;
+  std::int64_t Groups = 4 * divideUp(T.Target.ResidentThreads, Plan.GroupSize);
+  std::int64_t &Tile = T.R.Numbers[Tiling::TileLength];
+  Tile =
+      roundUp(std::max(T.OuterElements / Groups, ElementsPerBin * Bins), Tile);
+  T.R.Numbers[Tiling::Bins] = Bins;
+  T.setItems(divideUp(T.OuterElements, Tile), Tile);
+}
+
 } // namespace
+
+std::int64_t estimateCost(const RegionValue &Value) {
+  using Kind = RegionValue::Kind;
+  switch (Value.What) {
+  case Kind::Apply:
+    return std::int64_t{getInfo(Value.getScalarOp()).Cost} *
+           (isComplex(Value.Type) ? 4 : 1);
+  case Kind::RowReduce:
+  case Kind::SerialReduce:
+    return Value.getReduceOp() >= ReduceOp::Deviation ? 24 : 1;
+  case Kind::RowScan:
+  case Kind::Gather:
+  case Kind::Check:
+    return 2;
+  case Kind::Search:
+    return 100;
+  case Kind::Draw:
+    return getInfo(static_cast<Distribution>(Value.Op), Value.Type).Cost;
+  default:
+    return 0;
+  }
+}
 
 RegionTraits::RegionTraits(Region &R, const CodeTarget &Target)
     : R(R), Target(Target), Plan(R.Structure.Plan), Inner(Plan.OuterRank - 1) {
@@ -123,8 +164,7 @@ RegionTraits::RegionTraits(Region &R, const CodeTarget &Target)
   for (int I = 0; I < Structure.getSerialBegin(); ++I)
     (I <= Inner ? OuterElements : RowElements) *= getExtent(I);
   for (const Port &P : Structure.Ports)
-    if (P.Role != Port::Kind::Position)
-      MostTouched = std::max(MostTouched, R.countTouched(P));
+    MostTouched = std::max(MostTouched, countTraffic(P));
   for (const Port &P : Structure.Ports) {
     if (!isMajor(P))
       continue;
@@ -132,7 +172,30 @@ RegionTraits::RegionTraits(Region &R, const CodeTarget &Target)
     WidestBytes = std::max(WidestBytes, Bytes);
     InputBytes += P.isInput() ? Bytes : 0;
   }
-  Cost = estimateCost(R);
+  Cost = estimateRegionCost(R);
+}
+
+std::int64_t RegionTraits::countTraffic(const Port &P) const {
+  if (P.Role == Port::Kind::Position || P.Role == Port::Kind::Carry ||
+      P.Role == Port::Kind::Report)
+    return 0;
+  return R.countTouched(P);
+}
+
+const Port *RegionTraits::findLargestSource() const {
+  const Port *Largest = nullptr;
+  for (const Port &P : R.Structure.Ports)
+    if (!P.isOutput() &&
+        countTraffic(P) > (Largest ? countTraffic(*Largest) : 0))
+      Largest = &P;
+  return Largest;
+}
+
+bool RegionTraits::isInPlace() const {
+  return std::ranges::any_of(R.Structure.Ports, [](const Port &P) {
+    return P.Role == Port::Kind::OverwrittenInput ||
+           P.Role == Port::Kind::ScatterUpdate;
+  });
 }
 
 int RegionTraits::findWidth(int Dimension) const {
@@ -142,10 +205,13 @@ int RegionTraits::findWidth(int Dimension) const {
   std::int64_t Width = std::min(Target.VectorBytes / WidestBytes, 8);
   for (std::size_t I = 0; I < Structure.Ports.size() && Width > 1; ++I) {
     const Port &P = Structure.Ports[I];
+    // Along the row, a carry is read one element at a time.
+    if (P.Role == Port::Kind::Carry && Dimension > Inner)
+      continue;
     StrideClass Class = Structure.getStrideClass(P, Dimension);
     if (Class == StrideClass::Other && isMajor(P))
       return 1;
-    if (Class != StrideClass::One || P.Role == Port::Kind::Position)
+    if (Class != StrideClass::One || !P.isMemory())
       continue;
     std::uint64_t Bytes = getByteCount(P.Type);
     std::uint64_t Bits = R.Numbers.Places[I].AddressBits | Target.VectorBytes;
@@ -226,9 +292,14 @@ bool schedule(Region &R, const CodeTarget &Target) {
   Traits.Plan.GroupSize = Target.GroupSize;
   Traits.Plan.HasWideIndex = Traits.isSIMD() || needsWideIndex(Traits);
   fixSerialLoops(Traits);
-  if (R.HasRowReduction)
+  if (R.ScanSplit) {
+    scheduleScan(Traits);
+  } else if (R.HasRow) {
     return scheduleReduce(Traits);
-  scheduleMap(Traits);
+  } else {
+    scheduleMap(Traits);
+    considerTally(Traits);
+  }
   return true;
 }
 

@@ -15,6 +15,15 @@ inline constexpr std::int64_t MaxSerialExtent = 32;
 /// The most parts, of up to 8 bytes each, that a reduction's state has.
 inline constexpr std::size_t MaxStateParts = 4;
 
+/// Roughly the instructions for one element, without those of its operands.
+std::int64_t estimateCost(const RegionValue &Value);
+
+/// A row that is scanned is cut into *splits* of this length, each of which
+/// starts from the result of those before. `Before` and `After` count the
+/// elements on either side of the axis. `Length` if one split serves.
+std::int64_t chooseScanSplit(std::int64_t Before, std::int64_t Length,
+                             std::int64_t After, const CodeTarget &Target);
+
 /// Simplifies the loops, then fills in the schedule and its numbers. Gives
 /// false if the rows are too few to keep the device busy but cannot be split,
 /// because a pass over them needs the result of another.

@@ -49,7 +49,7 @@ public:
     walk(Cross, Inner, Plan.Unroll, [&](std::span<Point> Points) {
       for (Point &At : Points)
         recall(At);
-      E.emitOutputs(Points, E.findOutputs(/*AlongRow=*/false));
+      E.emitOutputs(Points, E.findOutputs());
     });
   }
 

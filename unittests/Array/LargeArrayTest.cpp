@@ -62,5 +62,28 @@ TEST_P(LargeArrays, AMatrixReducesAndTransposes) {
             (Columns - 1) * Rows - 1);
 }
 
+TEST_P(LargeArrays, TheIndicesAloneWidenATake) {
+  Array Indices = stored(zeros(Two32 / 2 + 1, DType::Int64));
+  EXPECT_EQ(numberOf(take(asArray<std::int8_t>({7}), Indices)(-1)), 7);
+  EXPECT_EQ(numberOf(min(stored(take(asArray<std::int8_t>({7}), Indices)))), 7);
+}
+
+TEST_P(LargeArrays, TheTableAloneWidensATakeAndAScatter) {
+  Array Bytes = makeBytes(Two32 + 1000);
+  Array Indices = asArray<std::int64_t>({Two32 + 7, -1});
+  EXPECT_TRUE(
+      holds(Bytes(Indices), {2}, {(Two32 + 7) % 251, (Two32 + 999) % 251}));
+  Bytes(Indices) = asArray({252, 253});
+  EXPECT_TRUE(holds(flatnonzero(Bytes > 251), {2}, {Two32 + 7, Two32 + 999}));
+}
+
+TEST_P(LargeArrays, AScanRunsPast32Bits) {
+  constexpr std::int64_t Count = Two32 + 1001;
+  Array Counted =
+      stored(cumsum(stored(ones(Count, DType::UInt8)), 0, DType::UInt8));
+  EXPECT_EQ(numberOf(countNonzero(Counted == (arange(Count) + 1) % 256)),
+            Count);
+}
+
 } // namespace
 } // namespace streamexecutor::test

@@ -86,7 +86,8 @@ TEST_P(Reductions, FindTheFirstExtremeOrNaN) {
   EXPECT_TRUE(holds(argmax(transpose(A)), {}, {3}));
   EXPECT_TRUE(holds(nanargmin(A, 1), {2}, {1, 0}));
   EXPECT_TRUE(holds(nanargmax(A), {}, {6}));
-  EXPECT_THAT(nanargmax(A(Slice(1, 2)), 0), failsWith("nanargmax", "only NaN"));
+  EXPECT_THAT(nanargmax(A(Slice(1, 2)), 0).toVector<int>(),
+              failsWith("nanargmax", "only NaN"));
 }
 
 TEST_P(Reductions, TestTruth) {

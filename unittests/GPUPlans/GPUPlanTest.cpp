@@ -178,6 +178,19 @@ TEST_F(GPUPlan, LongReductionsAreTwoLaunches) {
   EXPECT_EQ(countLaunches(reduce(X, [](Array, Array B) { return B; })), 2U);
 }
 
+TEST_F(GPUPlan, ScansFuseAndSplitOnlyIfRowsAreFew) {
+  Array X = input({16384, 16384});
+  EXPECT_EQ(countLaunches(exp(cumsum(X * X, 1))), 1U);
+  EXPECT_EQ(countLaunches(cumsum(X * X)), 3U);
+  EXPECT_EQ(countLaunches(cummax(X, 0)), 3U);
+}
+
+TEST_F(GPUPlan, LookupsAreOneLaunch) {
+  Array Indices = input(1 << 20, DType::Int32);
+  EXPECT_EQ(countLaunches(2 * take(input({50000, 512}), Indices + 1, 0)), 1U);
+  EXPECT_EQ(countLaunches(searchsorted(input(1000), input(1 << 20) + 1)), 1U);
+}
+
 TEST_F(GPUPlan, IndicesPastThirtyTwoBitsCompile) {
   Array X = input({5, std::int64_t{1} << 30}, DType::Int8);
   EXPECT_EQ(countLaunches(X + X(0)), 1U);

@@ -18,10 +18,10 @@ Error evaluateArrays(std::span<const Array *const> Arrays);
 /// Enqueues the work for these arrays, fused together where it can be, and
 /// stores them. Gives the first error; the other arrays are still evaluated.
 template <typename... Arrays>
-  requires(std::is_base_of_v<Array, Arrays> && ...)
+  requires(std::is_convertible_v<const Arrays &, const Array &> && ...)
 Error eval(const Arrays &...Each) {
   return detail::evaluateArrays(
-      std::array<const Array *, sizeof...(Each)>{&Each...});
+      std::array<const Array *, sizeof...(Each)>{&detail::toArray(Each)...});
 }
 
 template <typename Range>

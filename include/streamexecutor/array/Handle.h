@@ -1,11 +1,12 @@
 /// \file
-/// The Array class.
+/// The Array class, and what indexing it gives.
 
 #pragma once
 
 #include <array>
 #include <cstdint>
 #include <iosfwd>
+#include <memory>
 #include <span>
 #include <utility>
 #include <vector>
@@ -23,7 +24,25 @@ class IndexedArray;
 
 namespace detail {
 class Node;
+class Selection;
 class SharedLayout;
+
+inline const Array &toArray(const SelectedArray &Selected);
+
+template <typename T>
+concept MayBeArrayIndex =
+    std::is_base_of_v<Array, std::remove_cvref_t<T>> ||
+    std::is_same_v<std::remove_cvref_t<T>, SelectedArray> ||
+    std::is_same_v<std::remove_cvref_t<T>, Index>;
+
+template <typename... Indices>
+concept ViewIndices = ((std::is_convertible_v<const Indices &, Index> &&
+                        !MayBeArrayIndex<Indices>) &&
+                       ...);
+
+template <typename... Indices>
+concept SelectionIndices = (std::is_convertible_v<Indices, Index> && ...) &&
+                           (MayBeArrayIndex<Indices> || ...);
 } // namespace detail
 
 /// A handle to elements on a device, or to the expression that will give them.
@@ -61,16 +80,21 @@ public:
   Error getStatus() const;
   bool isOK() const { return !getStatus(); }
   /// Gives getStatus(), and clears the failure that a refused write left.
+  /// Waits for the device if that has yet to check a write's indices.
   Error takeError() const;
 
-  /// A view. Takes integers, Slice, NewAxis and Ellipsis, or a span of Index.
+  /// A view. Takes integers, Slice, NewAxis and Ellipsis.
   template <typename... Indices>
-    requires(std::is_convertible_v<const Indices &, Index> && ...)
+    requires detail::ViewIndices<Indices...>
   IndexedArray operator()(const Indices &...Each) const &;
   template <typename... Indices>
-    requires(std::is_convertible_v<const Indices &, Index> && ...)
+    requires detail::ViewIndices<Indices...>
   IndexedArray operator()(const Indices &...Each) &&;
-  IndexedArray operator()(std::span<const Index> Indices) const;
+  /// The same with integer arrays or Bool masks among them, by NumPy's rules.
+  template <typename... Indices>
+    requires detail::SelectionIndices<Indices...>
+  SelectedArray operator()(Indices &&...Each) const;
+  SelectedArray operator()(std::span<const Index> Indices) const;
 
   /// Writes `Source`, broadcast and converted, into this array's storage.
   const Array &assign(ArrayOrScalar Source) const;
@@ -130,6 +154,7 @@ private:
 class ArrayOrScalar {
 public:
   ArrayOrScalar(Array Value) : Elements(std::move(Value)) {}
+  ArrayOrScalar(SelectedArray Value);
   template <typename T>
     requires std::is_convertible_v<T, Scalar>
   ArrayOrScalar(T Value) : Number(Value), IsScalar(true) {}
@@ -164,20 +189,84 @@ private:
 };
 
 template <typename... Indices>
-  requires(std::is_convertible_v<const Indices &, Index> && ...)
+  requires detail::ViewIndices<Indices...>
 IndexedArray Array::operator()(const Indices &...Each) const & {
   return index(*this, std::array<Index, sizeof...(Each)>{Index(Each)...});
 }
 
 template <typename... Indices>
-  requires(std::is_convertible_v<const Indices &, Index> && ...)
+  requires detail::ViewIndices<Indices...>
 IndexedArray Array::operator()(const Indices &...Each) && {
   return index(std::move(*this),
                std::array<Index, sizeof...(Each)>{Index(Each)...});
 }
 
-inline IndexedArray Array::operator()(std::span<const Index> Indices) const {
-  return index(*this, Indices);
+/// The result of indexing with arrays. As a temporary, it takes `=`, assign and
+/// the compound operators, which write into the array that was indexed; of
+/// equal indices, the last wins. For any other use it is an Array: a copy of
+/// the elements as they were when indexed, or a view if no index was an array.
+/// With a mask, the first such use waits for the count.
+class SelectedArray {
+public:
+  SelectedArray(const SelectedArray &) = default;
+  SelectedArray(SelectedArray &&) noexcept = default;
+  ~SelectedArray() = default;
+
+  operator Array() const & { return get(); }
+  operator Array() &&;
+
+  // NOLINTBEGIN(misc-unconventional-assign-operator): these write elements.
+  void operator=(ArrayOrScalar Source) &&;
+  void operator=(const SelectedArray &Source) && {
+    std::move(*this) = ArrayOrScalar(Source);
+  }
+  // NOLINTEND(misc-unconventional-assign-operator)
+  void assign(ArrayOrScalar Source) && { std::move(*this) = std::move(Source); }
+
+  /// \name As in Array
+  /// @{
+  const Array &assign(ArrayOrScalar Source) const & {
+    return get().assign(std::move(Source));
+  }
+  Shape getShape() const { return get().getShape(); }
+  std::int64_t getRank() const { return get().getRank(); }
+  std::int64_t getSize() const { return get().getSize(); }
+  DType getDType() const { return get().getDType(); }
+  Device getDevice() const { return get().getDevice(); }
+  Error getStatus() const { return get().getStatus(); }
+  bool isOK() const { return get().isOK(); }
+  Error takeError() const { return get().takeError(); }
+  template <typename... Indices> auto operator()(Indices &&...Each) const {
+    return get()(std::forward<Indices>(Each)...);
+  }
+  Array to(const Device &Target) const { return get().to(Target); }
+  template <ElementType T> Expected<std::vector<T>> toVector() const {
+    return get().toVector<T>();
+  }
+  template <typename Range> Error copyTo(Range &&Destination) const {
+    return get().copyTo(std::forward<Range>(Destination));
+  }
+  template <ElementType T> Expected<T> item() const { return get().item<T>(); }
+  /// @}
+
+private:
+  friend class Array;
+  friend struct detail::ArrayAccess;
+  friend const Array &detail::toArray(const SelectedArray &Selected);
+
+  explicit SelectedArray(std::shared_ptr<detail::Selection> State)
+      : State(std::move(State)) {}
+  const Array &get() const;
+
+  std::shared_ptr<detail::Selection> State;
+};
+
+template <typename... Indices>
+  requires detail::SelectionIndices<Indices...>
+SelectedArray Array::operator()(Indices &&...Each) const {
+  const std::array<Index, sizeof...(Each)> All{
+      Index(std::forward<Indices>(Each))...};
+  return (*this)(std::span<const Index>(All));
 }
 
 namespace detail {
@@ -199,6 +288,19 @@ template <std::derived_from<Array> Source> struct ForeignMemory<Source> {
     if (!Elements)
       return Elements.takeError();
     return makeDeviceMemory<T>(std::move(*Elements));
+  }
+};
+
+inline const Array &toArray(const Array &A) { return A; }
+inline const Array &toArray(const SelectedArray &Selected) {
+  return Selected.get();
+}
+
+template <> struct ForeignMemory<SelectedArray> : ForeignMemory<Array> {
+  template <typename T>
+  static Expected<MemoryRange> bind(const void *Selected, Stream &S) {
+    return ForeignMemory<Array>::bind<T>(
+        &toArray(*static_cast<const SelectedArray *>(Selected)), S);
   }
 };
 

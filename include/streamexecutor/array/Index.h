@@ -4,12 +4,17 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <variant>
 
 #include "streamexecutor/LaunchDimensions.h"
 
 namespace streamexecutor {
+
+class Array;
+class SelectedArray;
+
 namespace detail {
 
 struct ArrayAccess;
@@ -57,10 +62,14 @@ public:
   Index(const Slice &Range) : Choice(Range) {}
   Index(detail::NewAxisTag Tag) : Choice(Tag) {}
   Index(detail::EllipsisTag Tag) : Choice(Tag) {}
+  /// Integers, or a Bool mask.
+  Index(Array Positions);
+  Index(SelectedArray Positions);
 
 private:
   friend struct detail::ArrayAccess;
-  std::variant<std::int64_t, Slice, detail::NewAxisTag, detail::EllipsisTag>
+  std::variant<std::int64_t, Slice, detail::NewAxisTag, detail::EllipsisTag,
+               std::shared_ptr<const Array>>
       Choice;
 };
 

@@ -53,4 +53,19 @@ const Array &operator<<=(const Array &A, ArrayOrScalar B);
 const Array &operator>>=(const Array &A, ArrayOrScalar B);
 /// @}
 
+/// \name Compound assignment through arrays of indices
+/// As in NumPy, an element that is picked twice changes once; see scatterAdd.
+/// @{
+void operator+=(SelectedArray &&A, ArrayOrScalar B);
+void operator-=(SelectedArray &&A, ArrayOrScalar B);
+void operator*=(SelectedArray &&A, ArrayOrScalar B);
+void operator/=(SelectedArray &&A, ArrayOrScalar B);
+void operator%=(SelectedArray &&A, ArrayOrScalar B);
+void operator&=(SelectedArray &&A, ArrayOrScalar B);
+void operator|=(SelectedArray &&A, ArrayOrScalar B);
+void operator^=(SelectedArray &&A, ArrayOrScalar B);
+void operator<<=(SelectedArray &&A, ArrayOrScalar B);
+void operator>>=(SelectedArray &&A, ArrayOrScalar B);
+/// @}
+
 } // namespace streamexecutor

@@ -92,8 +92,7 @@ Array nanmax(Array A, const detail::ReducedAxes &Axes = None,
 
 /// \name Positions of extremes
 /// The Int64 position of the first extreme, counted through the reduced axes in
-/// row-major order. The `nan` forms fail if a slice holds only NaN; to find
-/// that out they evaluate at once, and block.
+/// row-major order. The `nan` forms cannot be read if a slice holds only NaN.
 /// @{
 Array argmin(Array A, const detail::ReducedAxes &Axes = None,
              detail::Keep Dims = {});

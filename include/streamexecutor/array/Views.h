@@ -51,9 +51,9 @@ Array broadcastTo(Array A, const Shape &Extents);
 /// Read-only views of one shape: `auto [X, Y] = broadcastArrays(A, B)`. If the
 /// shapes do not fit, or an array has failed, all the results fail.
 template <typename... Arrays>
-  requires(std::is_base_of_v<Array, Arrays> && ...)
+  requires(std::is_convertible_v<Arrays, Array> && ...)
 std::array<Array, sizeof...(Arrays)> broadcastArrays(Arrays... Each) {
-  std::array<Array, sizeof...(Arrays)> Result = {std::move(Each)...};
+  std::array<Array, sizeof...(Arrays)> Result = {Array(std::move(Each))...};
   detail::broadcastInPlace(Result);
   return Result;
 }
