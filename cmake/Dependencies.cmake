@@ -39,6 +39,20 @@ if(NOT SE_EXECUTOR_ONLY)
   if(SE_WITH_CUDA)
     se_optional_header(NVRTC nvrtc.h "arrays on CUDA"
       "the CUDA toolkit's NVRTC headers" ${se_cuda_places})
+
+    # The module specialises traits that another major version may not have.
+    function(se_check_cub_version accepted nvcc)
+      file(WRITE ${PROJECT_BINARY_DIR}/CUBVersion.cu "#include <cub/version.cuh>
+        #if CUB_MAJOR_VERSION != 3\n#error\n#endif\n")
+      execute_process(COMMAND ${nvcc} -E ${PROJECT_BINARY_DIR}/CUBVersion.cu
+        RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
+      if(NOT status EQUAL 0)
+        set(${accepted} FALSE PARENT_SCOPE)
+      endif()
+    endfunction()
+    se_optional_program(CUB nvcc "faster large sorts on CUDA"
+      "the CUDA 13 toolkit, or set CUDA_HOME" ${se_cuda_places}
+      VALIDATOR se_check_cub_version)
   endif()
 endif()
 

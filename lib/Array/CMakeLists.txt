@@ -26,6 +26,7 @@ target_sources(streamexecutor PRIVATE
   Plan.cpp
   Printing.cpp
   Promotion.cpp
+  Quantiles.cpp
   Reductions.cpp
   ScanGraph.cpp
   Scans.cpp
@@ -33,6 +34,10 @@ target_sources(streamexecutor PRIVATE
   Searching.cpp
   Selection.cpp
   Sequences.cpp
+  Sets.cpp
+  Sort.cpp
+  SortPasses.cpp
+  Sorting.cpp
   Take.cpp
   Views.cpp
   Walks.cpp

@@ -17,6 +17,20 @@ struct Sorted {
   Array Positions;
 };
 
+struct SortRequest {
+  std::size_t Axis = 0;
+  bool IsDescending = false;
+  /// At least one of these holds. A result that is not wanted is left empty.
+  bool WantsKeys = false;
+  bool WantsPositions = false;
+  /// If not 0, the keys are unsigned, and have no more bits than this.
+  int KeyBits = 0;
+};
+
+/// The results are row-major, and have `A`'s shape.
+Sorted sortAlong(std::string_view Operation, Array A,
+                 const SortRequest &Request);
+
 /// Sorts Int64 keys on one axis that *must* lie in [0, Bound), looking only at
 /// the bits that `Bound` needs. Both results are Int64, and may be pending
 /// conversions of narrower arrays.

@@ -36,6 +36,9 @@ target_sources(streamexecutor PRIVATE
   ScanScheduler.cpp
   Scheduler.cpp
   Slots.cpp
+  Sort/MergeSort.cpp
+  Sort/RadixSort.cpp
+  Sort/SortEmitter.cpp
   States.cpp
   Transpose.cpp
   Verifier.cpp

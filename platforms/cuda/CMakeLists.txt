@@ -15,6 +15,7 @@ target_sources(streamexecutor PRIVATE
   CUDAPlatform.cpp
   CUDAStream.cpp)
 target_include_directories(streamexecutor SYSTEM PRIVATE ${SE_CUDA_INCLUDE_DIR})
+add_subdirectory(cub)
 if(SE_WITH_NVRTC)
   add_subdirectory(nvrtc)
 endif()

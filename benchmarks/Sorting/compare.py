@@ -1,0 +1,106 @@
+"""Runs SortBenchmark, then its cases in CUB, PyTorch, CuPy and JAX on the same GPU.
+
+Usage: compare.py COMMAND...   such as: compare.py gpu-bundle/run SortBenchmark
+"""
+
+import ctypes
+import importlib
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+torch, cupy, jax = (importlib.import_module(name) for name in ("torch", "cupy", "jax"))
+jax.config.update("jax_enable_x64", True)
+
+Run = Callable[[], Any]
+
+
+def measure(run: Run) -> float:
+    """The median milliseconds for a call, taken as SortBenchmark does."""
+
+    def time_batch(count: int) -> float:
+        start = time.perf_counter()
+        for _ in range(count - 1):
+            run()
+        jax.block_until_ready(run())
+        torch.cuda.synchronize()
+        return (time.perf_counter() - start) * 1e3 / count
+
+    time_batch(1)
+    count = min(max(int(15 / time_batch(1)), 1), 1000)
+    return statistics.median(time_batch(count) for _ in range(7 if count > 1 else 3))
+
+
+def make_keys(type_name: str, size: str) -> Any:
+    shape = [int(extent) for extent in size.split("x")]
+    dtype = getattr(torch, type_name)
+    if dtype.is_floating_point:
+        wide = torch.promote_types(dtype, torch.float32)
+        return (torch.rand(shape, dtype=wide, device="cuda") * 2 - 1).to(dtype)
+    limits = torch.iinfo(dtype)
+    return torch.randint(limits.min, limits.max, shape, dtype=dtype, device="cuda")
+
+
+def prepare_cub(cub: ctypes.CDLL, keys: Any) -> Run:
+    size = ctypes.c_size_t()
+    result = torch.empty_like(keys)
+
+    def call(scratch: Any) -> None:
+        places = [ctypes.c_void_p(a.data_ptr()) for a in (keys, result)]
+        address = ctypes.c_void_p(scratch.data_ptr())
+        if cub.sortFloats(address, ctypes.byref(size), *places, keys.numel()):
+            sys.exit("CUB failed")
+
+    call(torch.empty(0))
+    scratch = torch.empty(size.value, dtype=torch.uint8, device="cuda")
+    return lambda: call(scratch)
+
+
+def prepare_peers(name: str, cub: ctypes.CDLL) -> dict[str, Run]:
+    function, type_name, size = name.split("/")
+    keys = make_keys(type_name, size)
+    for_cupy, for_jax = cupy.from_dlpack(keys), jax.dlpack.from_dlpack(keys)
+    if function.startswith("top"):
+        k = int(function[3:])
+        return {
+            "PyTorch": lambda: torch.topk(keys, k),
+            "JAX": lambda: jax.lax.top_k(for_jax, k),
+        }
+    peers = {
+        "PyTorch": lambda: torch.sort(keys, stable=True),
+        "CuPy": lambda: getattr(cupy, function)(for_cupy),
+        "JAX": lambda: getattr(jax.numpy, function)(for_jax),
+    }
+    if name.startswith("sort/float32/1x"):
+        peers["CUB"] = prepare_cub(cub, keys)
+    return peers
+
+
+def main() -> None:
+    if len(sys.argv) < 2 or sys.argv[1].startswith("-"):
+        sys.exit(__doc__)
+    with tempfile.TemporaryDirectory() as folder:
+        source = Path(__file__).with_name("BareCUB.cu")
+        flags = ["-O3", "-arch=native", "-shared", "-Xcompiler", "-fPIC"]
+        subprocess.run(["nvcc", *flags, source, "-o", f"{folder}/cub.so"], check=True)
+        cub = ctypes.CDLL(f"{folder}/cub.so")
+    own = subprocess.run(sys.argv[1:], check=True, stdout=subprocess.PIPE, text=True)
+    device, _, *lines = own.stdout.splitlines()
+    columns = ["CUB", "PyTorch", "CuPy", "JAX"]
+    print(f"{device}, ms\n# name", "StreamExecutor", *columns, sep="\t")
+    for line in lines:
+        name, milliseconds, *_ = line.split("\t")
+        times = {peer: measure(run) for peer, run in prepare_peers(name, cub).items()}
+        cells = [f"{times[peer]:.4f}" if peer in times else "" for peer in columns]
+        print(name, milliseconds, *cells, sep="\t", flush=True)
+
+
+if __name__ == "__main__":
+    main()

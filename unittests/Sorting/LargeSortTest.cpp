@@ -1,0 +1,45 @@
+/// \file
+/// Sorts whose positions do not fit into 32 bits. These need a large GPU.
+
+#include "Array/ArrayTest.h"
+
+namespace streamexecutor::test {
+namespace {
+
+constexpr std::int64_t Two32 = std::int64_t{1} << 32;
+
+class LargeSorts : public ArrayTest {
+protected:
+  void SetUp() override {
+    ArrayTest::SetUp();
+    if (!hasDevice())
+      return;
+    const DeviceDescription &Facts = device().getDescription();
+    if (Facts.Kind != DeviceKind::GPU || Facts.TotalMemoryBytes < 16 * Two32)
+      GTEST_SKIP() << "needs a GPU with 64 GiB of memory";
+  }
+};
+SE_TEST_ON_EVERY_DEVICE(LargeSorts);
+
+TEST_P(LargeSorts, OneRow) {
+  constexpr std::int64_t Values = 65521;
+  constexpr std::int64_t Repeats = Two32 / Values + 2;
+  Array Sorted = sort(astype(arange(Values * Repeats) % Values, DType::UInt16));
+  EXPECT_EQ(numberOf(countNonzero(reshape(Sorted, {Values, Repeats}) ==
+                                  reshape(arange(Values), {Values, 1}))),
+            Values * Repeats);
+}
+
+TEST_P(LargeSorts, ManyRows) {
+  constexpr std::int64_t Length = 251;
+  constexpr std::int64_t Rows = Two32 / Length + 9;
+  Array Shifts = reshape(arange(Rows), {Rows, 1});
+  Array Positions =
+      argsort(astype((arange(Length) + Shifts) % Length, DType::UInt8));
+  EXPECT_EQ(
+      numberOf(countNonzero((Positions + Shifts) % Length == arange(Length))),
+      Rows * Length);
+}
+
+} // namespace
+} // namespace streamexecutor::test
