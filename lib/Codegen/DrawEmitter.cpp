@@ -12,6 +12,14 @@ namespace {
 using ir::Scalar;
 using ir::Value;
 
+Value gatherLanes(ir::Builder &B, int Count,
+                  absl::FunctionRef<Value(int)> GetLane) {
+  std::vector<Value> Lanes(Count);
+  for (int Lane = 0; Lane < Count; ++Lane)
+    Lanes[Lane] = GetLane(Lane);
+  return B.pack(Lanes);
+}
+
 /// One Draw at one point. Positions are U64, and values are real.
 struct BlockSource {
   /// `Ahead` counts blocks from the one that holds `Position`.
@@ -22,32 +30,54 @@ struct BlockSource {
                      Parameter);
   }
 
-  /// Of `Count` elements that start at a multiple of it, number `Lane`.
-  Value pick(const std::vector<Element> &Block, Value Position, int Lane,
-             int Count) const {
-    Value Place = convert(Position, Scalar::U32) & (BlockSize - 1);
-    Value Picked = Block[Lane].Real;
-    for (int First = Count; First < BlockSize; First += Count)
-      Picked = select(Place == First, Block[First + Lane].Real, Picked);
+  /// A whole block for each lane.
+  Value drawEach(Value Positions) const {
+    std::vector<Element> Block = getBlock(Positions, 0);
+    Value Picked = Block[0].Real;
+    for (int Place = 1; Place < BlockSize; ++Place)
+      Picked = select(getPlace(Positions) == Place, Block[Place].Real, Picked);
     return Picked;
   }
 
-  /// A whole block for each lane.
-  Value drawEach(Value Positions) const {
-    return pick(getBlock(Positions, 0), Positions, 0, 1);
-  }
-
-  /// `First` is a multiple of the block size or of the width.
+  /// Consecutive elements. Unless they start a block, they may need a second
+  /// batch of blocks; a loop draws that first, so the code appears once.
   Value drawRun(Value First, int Width) const {
     ir::Builder &B = First.getBuilder();
-    std::vector<Element> Blocks = getBlock(
-        First, numberLanes(B, Scalar::U64, std::max(Width / BlockSize, 1)));
-    std::vector<Value> Lanes(Width);
-    for (int Lane = 0; Lane < Width; ++Lane)
-      Lanes[Lane] = Width < BlockSize ? pick(Blocks, First, Lane, Width)
-                                      : B.extract(Blocks[Lane % BlockSize].Real,
-                                                  Lane / BlockSize);
-    return B.pack(Lanes);
+    int Blocks = (Width + BlockSize - 1) / BlockSize;
+    int Span = Blocks * BlockSize;
+    Value Zeros = B.splat(B.constant(getValueScalar(Type), 0), Span);
+    ir::Variable Head = B.declare(Zeros);
+    ir::Variable Rest = B.declare(Zeros);
+    Value Skipped = getPlace(First);
+    Value Extra = convert(Skipped > Span - Width, Scalar::I32);
+    B.loop(-Extra, 1, 1, [&](Value Step) {
+      Value Ahead = convert(convert(Step * -Blocks, Scalar::U32), Scalar::U64);
+      std::vector<Element> Batch =
+          getBlock(First, numberLanes(B, Scalar::U64, Blocks) + Ahead);
+      B.set(Rest, B.get(Head));
+      B.set(Head, gatherLanes(B, Span, [&](int Lane) {
+              return B.extract(Batch[Lane % BlockSize].Real, Lane / BlockSize);
+            }));
+    });
+    B.when(Skipped != 0, [&] {
+      Value Batches[] = {B.get(Head), B.get(Rest)};
+      Value Shifted = Batches[0];
+      for (int By = 1; By < BlockSize; ++By)
+        Shifted =
+            select(Skipped == By,
+                   gatherLanes(B, Span,
+                               [&](int Lane) {
+                                 return B.extract(Batches[(Lane + By) / Span],
+                                                  (Lane + By) % Span);
+                               }),
+                   Shifted);
+      B.set(Head, Shifted);
+    });
+    return B.extract(B.get(Head), 0, Width);
+  }
+
+  Value getPlace(Value Position) const {
+    return convert(Position, Scalar::U32) & (BlockSize - 1);
   }
 
   Distribution Law;
@@ -74,32 +104,11 @@ Element RegionEmitter::draw(Point &At, const RegionValue &Wanted) {
     return convert(convert(Index, Scalar::I64), Scalar::U64) +
            B.word(findWord({WordSource::Kind::PortOffset, Wanted.Slot}));
   };
-  StrideClass Class = getVectorClass(At, P);
-  bool IsSIMD = B.getGroupSize() == 1;
-  if (Class == StrideClass::Zero || Source.BlockSize == 1)
-    return {Wanted.Type, Source.drawEach(ToPosition(getPositions(At, P)))};
-
-  ir::Variable Drawn =
-      B.declare(B.splat(B.constant(getValueScalar(Wanted.Type), 0), At.Width));
-  Value First = getElementIndex(At, P);
-  Value IsAskew;
-  if (Class == StrideClass::One) {
-    IsAskew =
-        (ToPosition(First) & (std::min(At.Width, Source.BlockSize) - 1)) != 0;
-    B.when(~IsAskew,
-           [&] { B.set(Drawn, Source.drawRun(ToPosition(First), At.Width)); });
-  }
-  B.when(IsAskew, [&] {
-    if (IsSIMD)
-      return B.set(Drawn, Source.drawEach(ToPosition(getPositions(At, P))));
-    // A loop keeps the rare case from multiplying the code.
-    B.loop(index(0), At.Width, 1, [&](Value Lane) {
-      Value Own = First + (Lane * getStride(P, At.VectorDimension));
-      B.set(Drawn, select(numberLanes(B, IndexType, At.Width) == Lane,
-                          Source.drawEach(ToPosition(Own)), B.get(Drawn)));
-    });
-  });
-  return {Wanted.Type, B.get(Drawn)};
+  if (getVectorClass(At, P) == StrideClass::One && At.Width > 1 &&
+      Source.BlockSize > 1)
+    return {Wanted.Type,
+            Source.drawRun(ToPosition(getElementIndex(At, P)), At.Width)};
+  return {Wanted.Type, Source.drawEach(ToPosition(getPositions(At, P)))};
 }
 
 } // namespace streamexecutor::detail

@@ -139,6 +139,10 @@ private:
     constexpr std::int64_t SplitLength = 1 << 15;
     Plan.Width = std::min<std::int64_t>(T.findWidth(RowInner), 16);
     Plan.Unroll = chooseUnroll(4);
+    if (T.DrawWidth && T.getExtent(RowInner) >= 8 * T.DrawWidth) {
+      Plan.Width = T.DrawWidth;
+      Plan.Unroll = 1;
+    }
     Plan.HasTail = true;
     if (T.RowElements < 2 * SplitLength)
       return 1;

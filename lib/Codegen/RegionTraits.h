@@ -69,6 +69,8 @@ public:
   int WidestBytes = 1;
   /// The bytes that each element reads.
   int InputBytes = 0;
+  /// For SIMD, the width at which random blocks fill a register; else 0.
+  int DrawWidth = 0;
 };
 
 void scheduleMap(RegionTraits &Traits);

@@ -173,6 +173,13 @@ RegionTraits::RegionTraits(Region &R, const CodeTarget &Target)
     InputBytes += P.isInput() ? Bytes : 0;
   }
   Cost = estimateRegionCost(R);
+  for (const RegionValue &Each : Structure.Values)
+    if (isSIMD() && Each.What == RegionValue::Kind::Draw &&
+        isMajor(Structure.Ports[Each.Slot]))
+      DrawWidth = std::max(
+          DrawWidth,
+          Target.VectorBytes / 4 *
+              getInfo(static_cast<Distribution>(Each.Op), Each.Type).BlockSize);
 }
 
 std::int64_t RegionTraits::countTraffic(const Port &P) const {
@@ -245,8 +252,9 @@ void scheduleMap(RegionTraits &T) {
   std::int64_t Width = T.findWidth(T.Inner);
   std::int64_t Tile = 0;
   if (T.isSIMD()) {
+    Width = std::max<std::int64_t>(Width, T.DrawWidth);
     Width = T.Inner > 0 ? std::min(Width, powerBelow(Length)) : Width;
-    Plan.Unroll = T.Cost > HeavyCost || Width < 8 ? 1 : 2;
+    Plan.Unroll = T.Cost > HeavyCost || Width < 8 || T.DrawWidth ? 1 : 2;
     Plan.HasTail = true;
     Tile = 4096;
   } else {

@@ -30,16 +30,24 @@ std::vector<Value> getWords(const Block &Bits, ir::Scalar Word) {
 }
 
 Block philox(const Block &Counter, Value Key) {
-  Block X = Counter;
+  // SIMD units multiply the lower halves of 64-bit lanes. Keeping the words
+  // there, under upper halves that mean nothing, saves shuffles in each round.
+  bool IsSIMD = Key.getBuilder().getTarget().GroupSize == 1;
+  auto Hold = [&](Value V) { return convert(V, IsSIMD ? S::U64 : S::U32); };
+  auto Multiply = [](Value Word, std::uint32_t By) {
+    return (convert(Word, S::U64) & 0xFFFFFFFF) * By;
+  };
+  Block X = {Hold(Counter[0]), Hold(Counter[1]), Hold(Counter[2]),
+             Hold(Counter[3])};
   for (std::uint32_t Round = 0; Round < Rounds; ++Round) {
-    Value First = convert(X[0], S::U64) * Multipliers[0];
-    Value Second = convert(X[2], S::U64) * Multipliers[1];
-    X = {getHigh(Second) ^ X[1] ^ (getLow(Key) + Round * KeySteps[0]),
-         getLow(Second),
-         getHigh(First) ^ X[3] ^ (getHigh(Key) + Round * KeySteps[1]),
-         getLow(First)};
+    Value First = Multiply(X[0], Multipliers[0]);
+    Value Second = Multiply(X[2], Multipliers[1]);
+    X = {Hold(Second >> 32) ^ (X[1] ^ Hold(getLow(Key) + Round * KeySteps[0])),
+         Hold(Second),
+         Hold(First >> 32) ^ (X[3] ^ Hold(getHigh(Key) + Round * KeySteps[1])),
+         Hold(First)};
   }
-  return X;
+  return {getLow(X[0]), getLow(X[1]), getLow(X[2]), getLow(X[3])};
 }
 
 void repeatWhile(const Block &First, Value Key,
