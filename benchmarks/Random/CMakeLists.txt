@@ -1,0 +1,3 @@
+if(NOT SE_EXECUTOR_ONLY)
+  se_add_benchmark(RandomBenchmark SOURCES ../Arrays/ArrayBenchmark.cpp Draws.cpp)
+endif()

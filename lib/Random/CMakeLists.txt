@@ -1,0 +1,6 @@
+target_sources(streamexecutor PRIVATE
+  Choice.cpp
+  Continuous.cpp
+  Discrete.cpp
+  Sampler.cpp
+)
