@@ -14,6 +14,13 @@ set(SE_PUBLIC_ABSEIL absl::status absl::span)
 set(SE_PRIVATE_ABSEIL absl::cleanup absl::flat_hash_map absl::flat_hash_set
   absl::function_ref absl::inlined_vector absl::str_format absl::strings)
 
+set(SE_DLPACK_INCLUDE_DIR ${PROJECT_SOURCE_DIR}/third_party/dlpack)
+# Lets these sources of the library include DLPack's header.
+function(se_use_dlpack)
+  set_property(SOURCE ${ARGN} TARGET_DIRECTORY streamexecutor
+    APPEND PROPERTY INCLUDE_DIRECTORIES ${SE_DLPACK_INCLUDE_DIR})
+endfunction()
+
 set(se_cuda_places
   HINTS ${CUDAToolkit_ROOT} ENV CUDA_HOME ENV CUDA_PATH
   PATHS /usr/local/cuda /opt/cuda ENV CONDA_PREFIX
@@ -54,6 +61,7 @@ if(NOT SE_EXECUTOR_ONLY)
       "the CUDA 13 toolkit, or set CUDA_HOME" ${se_cuda_places}
       VALIDATOR se_check_cub_version)
   endif()
+  se_optional_header(ZIP zip.h ".npz files" "libzip-dev")
 endif()
 
 if(SE_BUILD_TESTS OR SE_BUILD_EXAMPLES OR SE_BUILD_BENCHMARKS)

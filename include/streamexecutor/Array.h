@@ -5,9 +5,12 @@
 
 #include "streamexecutor/DType.h"
 #include "streamexecutor/StreamExecutor.h"
+#include "streamexecutor/array/Batches.h"
 #include "streamexecutor/array/Creation.h"
+#include "streamexecutor/array/DLPack.h"
 #include "streamexecutor/array/Elementwise.h"
 #include "streamexecutor/array/Evaluation.h"
+#include "streamexecutor/array/Files.h"
 #include "streamexecutor/array/Handle.h"
 #include "streamexecutor/array/Indexing.h"
 #include "streamexecutor/array/Operators.h"

@@ -12,6 +12,7 @@ target_sources(streamexecutor PRIVATE
   Evaluation.cpp
   Evaluator.cpp
   Exchange.cpp
+  External.cpp
   Fusion.cpp
   FusionIndirect.cpp
   FusionPolicy.cpp

@@ -16,6 +16,7 @@ target_sources(streamexecutor PRIVATE
   CUDAStream.cpp)
 target_include_directories(streamexecutor SYSTEM PRIVATE ${SE_CUDA_INCLUDE_DIR})
 add_subdirectory(cub)
+se_use_dlpack(CUDAPlatform.cpp)
 if(SE_WITH_NVRTC)
   add_subdirectory(nvrtc)
 endif()

@@ -223,6 +223,21 @@ void CUDADevice::deallocate(MemoryKind Kind, const PlatformMemory &Memory) {
   }
 }
 
+Error CUDADevice::checkForeignMemory(CUdeviceptr Start,
+                                     std::size_t ByteCount) const {
+  SE_TRY_ASSIGN(CUDAAllocationInfo Info, Context.findAllocation(Start));
+  if (Info.MemoryType != CU_MEMORYTYPE_DEVICE && !Info.IsManaged)
+    return invalidArgument("the pointer is not to device or managed memory");
+  if (!Info.IsManaged && Info.DeviceOrdinal != Context.getOrdinal())
+    return invalidArgument("the memory is on CUDA device ", Info.DeviceOrdinal,
+                           ", not on device ", Context.getOrdinal());
+  std::size_t Room = Info.Start + Info.ByteCount - Start;
+  if (Info.ByteCount != 0 && ByteCount > Room)
+    return outOfRange(ByteCount, " bytes were named, but the allocation ends ",
+                      Room, " bytes after the pointer");
+  return Error::success();
+}
+
 Error CUDADevice::registerHostMemory(void *Start, std::size_t Bytes) {
   return Registry.add(Context, toCUDAAddress(Start), Bytes);
 }

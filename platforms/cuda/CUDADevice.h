@@ -47,6 +47,8 @@ public:
   CUDAContext &getContext() const { return Context; }
   std::unique_ptr<PlatformStream> wrapStream(CUstream Handle,
                                              CUDAOwnership Ownership);
+  /// Fails unless the range is in one allocation that this device can use.
+  Error checkForeignMemory(CUdeviceptr Start, std::size_t ByteCount) const;
 
 private:
   CUDADevice(const CUDADriver &Driver, CUDAHostRegistry &Registry, int Ordinal,

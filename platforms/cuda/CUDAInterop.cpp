@@ -27,21 +27,6 @@ Expected<CUDADevice *> asCUDADevice(const char *Operation, const Device &D,
                                             &getPlatformDevice(D));
 }
 
-Error checkAdoptedRange(CUDAContext &Context, CUdeviceptr Start,
-                        std::size_t ByteCount) {
-  SE_TRY_ASSIGN(CUDAAllocationInfo Info, Context.findAllocation(Start));
-  if (Info.MemoryType != CU_MEMORYTYPE_DEVICE && !Info.IsManaged)
-    return invalidArgument("the pointer is not to device or managed memory");
-  if (!Info.IsManaged && Info.DeviceOrdinal != Context.getOrdinal())
-    return invalidArgument("the memory is on CUDA device ", Info.DeviceOrdinal,
-                           ", not on device ", Context.getOrdinal());
-  std::size_t Room = Info.Start + Info.ByteCount - Start;
-  if (Info.ByteCount != 0 && ByteCount > Room)
-    return outOfRange(ByteCount, " bytes were named, but the allocation ends ",
-                      Room, " bytes after the pointer");
-  return Error::success();
-}
-
 } // namespace
 
 Expected<void *> exposeCUDAMemory(const MemoryRange &Range,
@@ -69,9 +54,8 @@ Expected<MemoryHandle> adoptCUDAMemory(const Device &D, void *Pointer,
     return invalidArgument(Operation, ": the pointer is not aligned to ",
                            Alignment, " bytes, as its elements must be");
   if (ByteCount != 0)
-    SE_TRY(withContext(Operation,
-                       checkAdoptedRange(Owner->getContext(),
-                                         toCUDAAddress(Pointer), ByteCount)));
+    SE_TRY(withContext(Operation, Owner->checkForeignMemory(
+                                      toCUDAAddress(Pointer), ByteCount)));
   return adoptMemory(D, {Pointer, nullptr, ByteCount}, Count,
                      std::move(Release));
 }

@@ -1,14 +1,28 @@
 #include "cuda/CUDAPlatform.h"
 
+#include "Executor/Interop.h"
+#include "Executor/MemorySharing.h"
 #include "Support/Errors.h"
 #include "cuda/CUDADevice.h"
 
 namespace streamexecutor::detail {
 namespace {
 
-class CUDAPlatform final : public Platform {
+class CUDAPlatform final : public Platform, public MemorySharing {
 public:
   CUDAPlatform() : Platform("CUDA") {}
+
+  DLDeviceType getDLPackType() const override { return kDLCUDA; }
+  bool canImport(DLDeviceType Type) const override {
+    return Type == kDLCUDA || Type == kDLCUDAManaged;
+  }
+  bool hasAddresses() const override { return true; }
+  Expected<PlatformMemory> borrow(const Device &Owner, void *Handle,
+                                  std::size_t ByteCount) const override {
+    SE_TRY(static_cast<CUDADevice &>(getPlatformDevice(Owner))
+               .checkForeignMemory(toCUDAAddress(Handle), ByteCount));
+    return PlatformMemory{Handle, nullptr, ByteCount};
+  }
 
 private:
   Expected<std::size_t> discoverDevices() override {

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "Executor/Interop.h"
+#include "Executor/MemorySharing.h"
 #include "Support/Errors.h"
 #include "Support/Files.h"
 #include "Support/ThreadPool.h"
@@ -89,9 +90,19 @@ private:
 #endif
 };
 
-class HostPlatform final : public Platform {
+class HostPlatform final : public Platform, public MemorySharing {
 public:
   HostPlatform() : Platform("host") {}
+
+  DLDeviceType getDLPackType() const override { return kDLCPU; }
+  bool canImport(DLDeviceType Type) const override {
+    return Type == kDLCPU || Type == kDLCUDAHost || Type == kDLROCMHost;
+  }
+  bool hasAddresses() const override { return true; }
+  Expected<PlatformMemory> borrow(const Device & /*Owner*/, void *Handle,
+                                  std::size_t ByteCount) const override {
+    return PlatformMemory{Handle, Handle, ByteCount};
+  }
 
 private:
   Expected<std::size_t> discoverDevices() override { return 1; }

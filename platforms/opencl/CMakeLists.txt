@@ -15,3 +15,4 @@ target_sources(streamexecutor PRIVATE
   OpenCLStream.cpp
   OpenCLTypes.cpp)
 target_include_directories(streamexecutor SYSTEM PRIVATE ${SE_OPENCL_INCLUDE_DIR})
+se_use_dlpack(OpenCLPlatform.cpp)

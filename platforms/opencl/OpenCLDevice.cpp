@@ -61,6 +61,17 @@ OpenCLDevice::wrapQueue(OpenCLOwner<cl_command_queue> Queue) {
                                         std::move(Scratch));
 }
 
+Expected<std::size_t> OpenCLDevice::measureForeignBuffer(cl_mem Buffer) const {
+  auto *Get = cl().GetMemObjectInfo;
+  if (!Buffer ||
+      queryValue<cl_context>(Get, Buffer, CL_MEM_CONTEXT) != Context->get() ||
+      queryValue<cl_mem_object_type>(Get, Buffer, CL_MEM_TYPE) !=
+          CL_MEM_OBJECT_BUFFER)
+    return invalidArgument("this is not a buffer of the device's context; "
+                           "create it with getNativeContext");
+  return queryValue<std::size_t>(Get, Buffer, CL_MEM_SIZE);
+}
+
 Expected<std::unique_ptr<PlatformEvent>>
 OpenCLDevice::createEvent(EventOptions Options) {
   return std::make_unique<OpenCLEvent>(Options);

@@ -40,6 +40,8 @@ public:
   /// `Queue` is an in-order queue of this device's context.
   Expected<std::unique_ptr<PlatformStream>>
   wrapQueue(OpenCLOwner<cl_command_queue> Queue);
+  /// Its size in bytes. Fails unless it is a buffer of this device's context.
+  Expected<std::size_t> measureForeignBuffer(cl_mem Buffer) const;
 
 private:
   std::unique_ptr<OpenCLContext> Context;

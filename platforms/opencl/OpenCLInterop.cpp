@@ -36,15 +36,10 @@ Expected<opencl::NativeBuffer> exposeOpenCLBuffer(const MemoryRange &Range,
 Expected<MemoryHandle> adoptOpenCLBuffer(const Device &D, cl_mem Buffer,
                                          std::size_t Count,
                                          std::size_t ElementBytes) {
-  SE_TRY_ASSIGN(cl_context Context, opencl::getNativeContext(D));
-  auto *Get = cl().GetMemObjectInfo;
-  if (!Buffer ||
-      queryValue<cl_context>(Get, Buffer, CL_MEM_CONTEXT) != Context ||
-      queryValue<cl_mem_object_type>(Get, Buffer, CL_MEM_TYPE) !=
-          CL_MEM_OBJECT_BUFFER)
-    return invalidArgument("adoptBuffer: this is not a buffer of the device's "
-                           "context; create it with getNativeContext");
-  auto Size = queryValue<std::size_t>(Get, Buffer, CL_MEM_SIZE);
+  SE_TRY_ASSIGN(OpenCLDevice * Ours, toOpenCL(D));
+  Expected<std::size_t> Measured = Ours->measureForeignBuffer(Buffer);
+  SE_TRY(withContext("adoptBuffer", Measured.takeError()));
+  std::size_t Size = *Measured;
   if (Count > Size / ElementBytes)
     return outOfRange("adoptBuffer: ", Count, " elements of ", ElementBytes,
                       " bytes do not fit in a buffer of ", Size, " bytes");
