@@ -90,9 +90,10 @@ std::uint16_t Fuser::addPort(Port Description, Node *Source) {
     Place.Offset *= static_cast<std::int64_t>(getByteCount(Description.Type));
     Place.Offset += Source->ByteOffset;
     Place.AddressBits = Place.Offset;
-    // The pool aligns its own blocks.
+    // The pool aligns its own blocks. A handle need not be an address, so it
+    // must not make up for a misaligned offset.
     if (Source->IsExternal)
-      Place.AddressBits +=
+      Place.AddressBits |=
           reinterpret_cast<std::uintptr_t>(Source->Memory->getHandle());
   }
   Fused.Numbers.Places.push_back(Place);

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "Array/Context.h"
+#include "Array/External.h"
 #include "Array/Fusion.h"
 #include "Codegen/Scheduler.h"
 
@@ -196,9 +197,11 @@ void Fuser::checkOverlap(std::size_t Output) {
   for (std::size_t I = 0; I < Output; ++I) {
     Port &Read = Fused.Structure.Ports[I];
     if (!Read.isReadOnly() ||
-        PortNodes[I]->Memory.get() != PortNodes[Output]->Memory.get())
+        !mayShareMemory(*PortNodes[I], *PortNodes[Output]))
       continue;
-    if (!Read.isInput() || Written.isScatter()) {
+    // Offsets into different buffers cannot be compared.
+    if (!Read.isInput() || Written.isScatter() ||
+        PortNodes[I]->Memory.get() != PortNodes[Output]->Memory.get()) {
       cut(nullptr, Reason);
       return;
     }

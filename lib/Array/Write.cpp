@@ -1,6 +1,7 @@
 #include "Array/Write.h"
 
 #include "Array/Evaluator.h"
+#include "Array/External.h"
 #include "Array/Handles.h"
 #include "absl/cleanup/cleanup.h"
 
@@ -203,9 +204,8 @@ Error prepareToWrite(GraphLock &Graph, Node &Storage) {
   SE_TRY(evaluate(Graph, Storage));
   if (!Storage.IsExternal)
     return releaseReaders(Graph, Storage);
-  return releaseExternal(Graph, [&](const Node &Other) {
-    return Other.Memory.get() == Storage.Memory.get();
-  });
+  return releaseExternal(
+      Graph, [&](const Node &Other) { return mayShareMemory(Other, Storage); });
 }
 
 Error settleExternalReaders(GraphLock &Graph) {
