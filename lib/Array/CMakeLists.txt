@@ -1,10 +1,14 @@
 target_sources(streamexecutor PRIVATE
   Apply.cpp
   Arguments.cpp
+  Average.cpp
+  AxisMaps.cpp
+  Binning.cpp
   Budgets.cpp
   Call.cpp
   Check.cpp
   CheckLedger.cpp
+  Composing.cpp
   Context.cpp
   Creation.cpp
   Decimal.cpp
@@ -13,22 +17,27 @@ target_sources(streamexecutor PRIVATE
   Evaluator.cpp
   Exchange.cpp
   External.cpp
+  Flipping.cpp
   Fusion.cpp
   FusionIndirect.cpp
   FusionPolicy.cpp
   Gather.cpp
   Graph.cpp
+  Grids.cpp
   Handles.cpp
   Indexing.cpp
+  Joining.cpp
   Launcher.cpp
   Layout.cpp
   Operators.cpp
+  Padding.cpp
   Picks.cpp
   Plan.cpp
   Printing.cpp
   Promotion.cpp
   Quantiles.cpp
   Reductions.cpp
+  Repeating.cpp
   ScanGraph.cpp
   Scans.cpp
   Scatter.cpp

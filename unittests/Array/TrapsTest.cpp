@@ -38,7 +38,7 @@ TEST_P(Traps, AnInPlaceOperandMayOverlap) {
 
 TEST_P(Traps, AnArrayMayBeShuffledOntoItself) {
   Array A = iota(MiB);
-  A(Slice()) = reshape(flip(reshape(A, {2, -1}), 0), -1);
+  A(Slice()) = roll(A, MiB / 2);
   EXPECT_EQ(numberOf(A(0)), MiB / 2);
   EXPECT_EQ(numberOf(A(MiB / 2)), 0);
 }
