@@ -27,9 +27,10 @@ HostArray readArray(std::istream &In, DType Type, const std::string &Extents) {
 }
 
 CaseFile readCaseFile() {
-  std::ifstream In("numpy-cases.bin", std::ios::binary);
+  std::ifstream In(getCaseFileName(), std::ios::binary);
   if (!In)
-    throw std::runtime_error("numpy-cases.bin is not in the current folder");
+    throw std::runtime_error(getCaseFileName() +
+                             " is not in the current folder");
   CaseFile File;
   for (std::string Line; std::getline(In, Line);) {
     std::string Fields[9];
@@ -49,7 +50,8 @@ CaseFile readCaseFile() {
               std::stod(Fields[6]),
               {},
               {}};
-    if (Fields[7] != "none") {
+    Next.FailsWhenRead = Fields[7] == "fault";
+    if (Fields[7] != "none" && !Next.FailsWhenRead) {
       Next.Result = readArray(In, findDType(Fields[7]).value(), Fields[8]);
       Next.Care = readBytes(In, Next.Result->Count);
     }

@@ -31,6 +31,8 @@ struct Case {
   std::optional<HostArray> Result;
   /// For each element: 0 to pass over it, 1 to compare, 2 with its signs.
   std::string Care;
+  /// Whether NumPy refuses the elements, which only a read need find out.
+  bool FailsWhenRead = false;
 };
 
 struct CaseFile {
@@ -38,6 +40,8 @@ struct CaseFile {
   std::vector<Case> Cases;
 };
 
+/// Each test program defines this.
+std::string getCaseFileName();
 const CaseFile &getCaseFile();
 
 std::optional<DType> findDType(std::string_view Name);

@@ -28,6 +28,8 @@ class Case:
     signed: str = "True"
     # Whether it always runs where compiling is slow.
     essential: bool = False
+    # Whether a bound is on the distance from NumPy's own result instead.
+    plain: bool = False
 
 
 EXACT_UNARY = """negative positive abs sign square reciprocal conj real imag floor ceil

@@ -20,6 +20,10 @@ SPECIAL = "erf erfc erfinv gamma lgamma digamma j0 j1 y0 y1 i0 i1".split()
 OPERATORS = "add sub mul truediv mod and or xor lshift rshift".split()
 COMPARISONS = "eq ne lt le gt ge".split()
 KEEP_DIMS = object()
+FAULTS = re.compile(
+    r"index \S+ is out of bounds|monotonically|autodetected range|Too many bins"
+    "|All-NaN|sum to zero|must be in the range"
+)
 mpmath.mp.prec = 80
 
 # Where SciPy is off by more than the bounds, mpmath gives the value.
@@ -161,21 +165,23 @@ class Scope(dict[str, object]):
 
 
 class Oracle:
-    def __init__(self, inputs: dict[str, np.ndarray]) -> None:
-        self.plain = Scope(FUNCTIONS | inputs)
-        self.wide = Scope(FUNCTIONS | {name: widen(x) for name, x in inputs.items()})
+    def __init__(
+        self, inputs: dict[str, np.ndarray], functions: dict[str, object]
+    ) -> None:
+        self.plain = Scope(functions | inputs)
+        self.wide = Scope(functions | {name: widen(x) for name, x in inputs.items()})
         # bfloat16 promotes as float16 does.
         self.typed = Scope(self.plain)
         for name, x in inputs.items():
             if name.endswith("bfloat16"):
                 self.typed[name] = x.astype(np.float16)
 
-    def find_type(self, text: str) -> str | None:
-        """None if NumPy refuses."""
+    def find_type(self, text: str) -> str:
+        """If NumPy refuses, "fault" where the elements are the cause, else "none"."""
         try:
             name = np.asarray(eval(text, {}, self.typed)).dtype.name
-        except (TypeError, OverflowError, ValueError):
-            return None
+        except (TypeError, ArithmeticError, ValueError, IndexError) as refusal:
+            return "fault" if FAULTS.search(str(refusal)) else "none"
         if cast := re.fullmatch(
             r"astype\(.*, (\w+)\)|op_(?:i|assign)\w*\(\w+_(\w+),.*", text
         ):
