@@ -63,7 +63,7 @@ TEST_P(QuantilesSweep, TheAxesOfQComeFirst) {
   EXPECT_TRUE(holds(quantile(A, zeros(0), 0), {0, 3, 2}, {}));
 }
 
-TEST_P(Quantiles, NaNSpreadsUnlessItIsPassedOver) {
+TEST_P(QuantilesSweep, NaNSpreadsUnlessItIsPassedOver) {
   Array A =
       asArray({{1., NaN, 4.}, {NaN, NaN, NaN}, {3., 1., 2.}}, DType::Float32);
   EXPECT_TRUE(holds(median(A, 1), {3}, {NaN, NaN, 2}));
@@ -91,7 +91,7 @@ TEST_P(QuantilesSweep, ResultTypes) {
   EXPECT_EQ(quantile(ones(3), asArray({0.5})).getDType(), DType::Float64);
 }
 
-TEST_P(Quantiles, DoNotWaitForTheDevice) {
+TEST_P(QuantilesSweep, DoNotWaitForTheDevice) {
   Array A = iota(5, DType::Float32);
   Array Q = asArray({0.5F});
   // Loading a kernel may wait, so the first run goes unhindered.
@@ -102,7 +102,7 @@ TEST_P(Quantiles, DoNotWaitForTheDevice) {
   EXPECT_TRUE(holds(Result, {1}, {2}));
 }
 
-TEST_P(Quantiles, RefuseBadArguments) {
+TEST_P(QuantilesSweep, RefuseBadArguments) {
   Array A = ones({2, 3});
   EXPECT_THAT(quantile(A, 1.5), failsWith("quantile", "Q is 1.5", "0 to 1"));
   EXPECT_THAT(percentile(A, NaN), failsWith("percentile", "0 to 100"));

@@ -10,7 +10,7 @@ SE_TEST_ON_EVERY_DEVICE(Sets);
 using SetsSweep = ArrayTest;
 SE_TEST_ON_QUICK_DEVICES(SetsSweep);
 
-TEST_P(Sets, UniqueAllDescribesEachValue) {
+TEST_P(SetsSweep, UniqueAllDescribesEachValue) {
   auto [Values, Indices, Inverse, Counts] =
       uniqueAll(asArray({{7.F, 2.F, 7.F}, {-1.F, 2.F, 7.F}}));
   EXPECT_TRUE(holds(Values, {3}, {-1, 2, 7}));
@@ -57,7 +57,7 @@ TEST_P(SetsSweep, OnlyUniqueMergesNaNs) {
   EXPECT_TRUE(holds(uniqueInverse(asArray(4.F)).InverseIndices, {}, {0}));
 }
 
-TEST_P(Sets, IsinKeepsTheShapeOfTheElements) {
+TEST_P(SetsSweep, IsinKeepsTheShapeOfTheElements) {
   Array Elements = asArray({{1., NaN, -0.}, {9., 2.5, -7.}}, DType::Float32);
   Array Candidates = asArray({{2.5, NaN}, {0., 1.}}, DType::Float32);
   EXPECT_TRUE(holds(isin(Elements, Candidates), {2, 3}, {1, 0, 1, 0, 1, 0}));

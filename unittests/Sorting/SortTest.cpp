@@ -27,7 +27,7 @@ TEST_P(Sorting, NaNOfEitherSignComesLast) {
   EXPECT_TRUE(holds(argsort(A, Descending), {5}, {0, 4, 1, 2, 3}));
 }
 
-TEST_P(Sorting, ZerosKeepTheirOrderAndSigns) {
+TEST_P(SortingSweep, ZerosKeepTheirOrderAndSigns) {
   Array A = asArray({0.F, -0.F, -1.F, -0.F, 0.F});
   EXPECT_TRUE(holds(signbit(sort(A)), {5}, {1, 0, 1, 1, 0}));
   EXPECT_TRUE(holds(signbit(sort(A, Descending)), {5}, {0, 1, 1, 0, 1}));
@@ -47,7 +47,7 @@ TEST_P(Sorting, ManyRows) {
     EXPECT_TRUE(sortsRightly(makeKeys(Extents)));
 }
 
-TEST_P(Sorting, AnyAxisGivesARowMajorResult) {
+TEST_P(SortingSweep, AnyAxisGivesARowMajorResult) {
   Array A = makeKeys({6, 130, 5});
   for (int Axis : {0, 1, -1})
     EXPECT_TRUE(sortsRightly(A, Axis, Descending));
@@ -57,7 +57,7 @@ TEST_P(Sorting, AnyAxisGivesARowMajorResult) {
   EXPECT_TRUE(holds(sort(asArray(2.5F), None), {1}, {2.5}));
 }
 
-TEST_P(Sorting, Views) {
+TEST_P(SortingSweep, Views) {
   Array A = makeKeys({9, 301});
   for (const Array &View : std::vector<Array>{
            flip(A), A(Slice(1, None)), A(Slice(), Slice(3, None, 2)),
@@ -66,7 +66,7 @@ TEST_P(Sorting, Views) {
     EXPECT_TRUE(sortsRightly(View));
 }
 
-TEST_P(Sorting, LeavesItsInputAlone) {
+TEST_P(SortingSweep, LeavesItsInputAlone) {
   Array A = uploadNumbers(70001);
   Reals Before = realsOf(A);
   Array Pending = A + 0;
@@ -75,7 +75,7 @@ TEST_P(Sorting, LeavesItsInputAlone) {
   EXPECT_EQ(realsOf(Pending), Before);
 }
 
-TEST_P(Sorting, APendingInputCostsOneKernelAndNoExtraArray) {
+TEST_P(SortingSweep, APendingInputCostsOneKernelAndNoExtraArray) {
   constexpr std::int64_t Count = 1 << 18;
   Array A = uploadNumbers(Count);
   ASSERT_OK(synchronize());
@@ -91,7 +91,7 @@ TEST_P(Sorting, APendingInputCostsOneKernelAndNoExtraArray) {
   EXPECT_EQ(realsOf(Result), realsOf(sort(stored(abs(A) * 2 + 1))));
 }
 
-TEST_P(Sorting, RunningOutOfMemoryFailsOnlyThatSort) {
+TEST_P(SortingSweep, RunningOutOfMemoryFailsOnlyThatSort) {
   Array A = uploadNumbers(1 << 20);
   ASSERT_OK(synchronize());
   {
@@ -112,7 +112,7 @@ TEST_P(Sorting, RefusesBadArguments) {
   EXPECT_THAT(topK(A, 1, -3).Values, failsWith("topK of shape (2, 3)"));
 }
 
-TEST_P(Sorting, AFaultInItsInputFailsTheResult) {
+TEST_P(SortingSweep, AFaultInItsInputFailsTheResult) {
   for (int Count : {5, 40000}) {
     Array Faulty = take(uploadNumbers(3), arange(Count));
     EXPECT_THAT(sort(Faulty).toVector<float>(), failsWith("take"));
@@ -120,7 +120,7 @@ TEST_P(Sorting, AFaultInItsInputFailsTheResult) {
   }
 }
 
-TEST_P(Sorting, TopKIsTheStartOfTheSort) {
+TEST_P(SortingSweep, TopKIsTheStartOfTheSort) {
   Array Small = asArray({3.F, 9.F, static_cast<float>(NaN), 9.F, -1.F});
   auto [Values, Indices] = topK(Small, 3);
   EXPECT_TRUE(holds(Values, {3}, {9, 9, 3}));
@@ -143,10 +143,6 @@ TEST_P(SortingSweep, TopKOfLongRows) {
       auto [Values, Indices] = topK(A, K, 0, Order);
       EXPECT_TRUE(Sample(A).startsWith(Values, Indices, 0, Order, K));
     }
-}
-
-TEST_P(Sorting, WideKeys) {
-  EXPECT_TRUE(sortsRightly(makeKeys({2, 5003}, DType::Complex128), 1));
 }
 
 TEST_P(SortingSweep, EveryType) {

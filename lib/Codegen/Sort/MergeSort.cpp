@@ -261,10 +261,11 @@ void chooseTile(const CodeTarget &Target, std::int64_t Length,
   std::size_t EntryBytes = 0;
   for (Scalar Word : getEntryWords(Variant.Type))
     EntryBytes += (IsSerial ? 2 : 1) * getBitCount(Word) / 8;
-  bool HasRegisters = Target.SubgroupSize > 1 || IsSerial;
-  Variant.Items = HasRegisters && getByteCount(Variant.Type) < 16 ? 16 : 8;
-  if (Length <= 4)
+  // Without subgroups it is likely a CPU, where long kernels compile slowly.
+  if (Length <= 4 || (!IsSerial && Target.SubgroupSize == 1))
     Variant.Items = 4;
+  else
+    Variant.Items = Length <= 8 || getByteCount(Variant.Type) == 16 ? 8 : 16;
   Variant.Threads = IsSerial ? 256 : Target.GroupSize;
   while (Variant.Threads > 1 &&
          countPaddedSlots(Variant) * EntryBytes > Target.SharedBytes)
