@@ -38,11 +38,15 @@ bool picksElement(QuantileMethod Method) {
 
 /// `Q` as fractions in [0, 1], on `A`'s device.
 Expected<Array> makeFractions(const Statistic &Kind, ArrayOrScalar Q,
-                              const Array &A) {
-  // Float32 cannot tell all the positions of a long slice apart.
-  DType Type = A.getDevice().getDescription().HasFloat64 ? DType::Float64
-                                                         : DType::Float32;
+                              const Array &A, std::int64_t Length) {
   Array *Several = ArrayAccess::getArray(Q);
+  // Ten times 0.7F is 7 only in Float32. But that type cannot tell all the
+  // positions of a long slice apart.
+  bool IsNarrow = Several && isRealFloat(Several->getDType()) &&
+                  Several->getDType() != DType::Float64 && Length <= 1 << 24;
+  DType Type = IsNarrow || !A.getDevice().getDescription().HasFloat64
+                   ? DType::Float32
+                   : DType::Float64;
   const Scalar &One = ArrayAccess::getScalar(Q);
   if (isComplex(Several ? Several->getDType() : ScalarAccess::getType(One)))
     return invalidArgument("Q is complex, but must be real");
@@ -167,7 +171,7 @@ Array compute(const Statistic &Kind, Array A, ArrayOrScalar Q,
       Slices::of(peekShape(A), Axes, Axes.KeepsDims || Dims.has_value());
   if (!Cut)
     return Fail(Cut.takeError());
-  Expected<Array> Fractions = makeFractions(Kind, std::move(Q), A);
+  Expected<Array> Fractions = makeFractions(Kind, std::move(Q), A, Cut->Length);
   if (!Fractions)
     return Fail(Fractions.takeError());
 

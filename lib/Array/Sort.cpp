@@ -17,7 +17,7 @@ static SortLibrary *chooseLibrary(const Call &Work, const Array &Rows,
                                   const SortRequest &Request) {
   // A library sorts one row at a time, and each of those must fill the device.
   std::int64_t Length = peekShape(Rows)[-1];
-  std::int64_t Shortest = Length == Rows.getSize() ? 1 << 15 : 1 << 21;
+  std::int64_t Shortest = Length == Rows.getSize() ? 1 << 17 : 1 << 21;
   if (Length < Shortest || isComplex(Rows.getDType()) ||
       (Request.WantsPositions && Length > UINT32_MAX))
     return nullptr;

@@ -32,8 +32,8 @@ public:
     // starts with a sweep over its counters.
     std::int64_t Bytes = divideUp(Job.Request.KeyBits, 8);
     bool IsSerial = Work.getTarget().MaxGroupSize == 1;
-    SE_TRY(IsSerial && Length > 32 + 4 * Bytes * Bytes ? runRadix(Bytes)
-                                                       : runMerges());
+    SE_TRY(IsSerial && Length > 32 + 10 * Bytes ? runRadix(Bytes)
+                                                : runMerges());
     return Latest;
   }
 
@@ -75,8 +75,6 @@ private:
   }
 
   Error runRadixByRows(std::int64_t Count) {
-    if (Count == 1)
-      return runRadixOnce();
     SortVariant Variant = Base;
     Variant.WritesPositions = Job.Request.WantsPositions;
     std::vector<Array> Operands = {Job.Keys};
@@ -84,14 +82,6 @@ private:
       SE_TRY(addOutputs(Variant, Set, Operands));
     Latest = Sets[(Count - 1) % 2];
     return launch(generateRadixRows, Variant, Rows, Operands, {Count});
-  }
-
-  /// Saves the second set of arrays.
-  Error runRadixOnce() {
-    SE_TRY_ASSIGN(Array Counts,
-                  Work.allocate(Rows * RadixDigits, DType::Int64));
-    SE_TRY(survey(generateRadixCount, Rows, Counts, {1, 0}));
-    return move(generateRadixMove, Rows, true, &Counts, {1, 0});
   }
 
   /// Launches a kernel that fills `Table` from the keys.

@@ -33,6 +33,14 @@ class Installation(ScratchTest):
         for file in [*self.prefix.rglob("*.cmake"), *self.prefix.rglob("*.pc")]:
             self.assertNotIn(f"{ROOT}/", file.read_text(), file)
 
+    def test_modules_lie_beside_the_library(self) -> None:
+        (library,) = self.prefix.rglob("libstreamexecutor.so")
+        built, installed = (
+            sorted(module.name for module in folder.glob("libstreamexecutor-*.so"))
+            for folder in (BUILD_DIR, library.parent)
+        )
+        self.assertEqual(installed, built)
+
     def test_no_vendor_library_is_linked(self) -> None:
         (library,) = self.prefix.rglob("libstreamexecutor.so")
         needed = self.call("readelf", "--dynamic", library)

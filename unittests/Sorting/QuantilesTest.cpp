@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "Array/ArrayTest.h"
+#include "Sample.h"
 
 namespace streamexecutor::test {
 namespace {
@@ -11,7 +11,7 @@ using enum QuantileMethod;
 using Quantiles = ArrayTest;
 SE_TEST_ON_EVERY_DEVICE(Quantiles);
 using QuantilesSweep = ArrayTest;
-SE_TEST_ON_QUICK_DEVICES(QuantilesSweep);
+SE_TEST_ON_GPUS_AND_HOST(QuantilesSweep);
 
 double findQuantile(Reals Numbers, double Q, QuantileMethod Method) {
   std::sort(Numbers.begin(), Numbers.end());
@@ -52,6 +52,13 @@ TEST_P(QuantilesSweep, EachMethodAgreesWithPlainCode) {
     EXPECT_TRUE(
         isNear(percentile(A, 10), {findQuantile(realsOf(A), 0.1, Linear)}));
   }
+}
+
+TEST_P(QuantilesSweep, TenthsInFloat32FallOnElements) {
+  Array Q = asArray({0.1F, 0.7F});
+  for (QuantileMethod Method : {Lower, Higher})
+    EXPECT_TRUE(
+        holds(quantile(iota(11, DType::Float32), Q, Method), {2}, {1, 7}));
 }
 
 TEST_P(QuantilesSweep, TheAxesOfQComeFirst) {

@@ -165,4 +165,15 @@ testing::AssertionResult sortsRightly(const Array &A, int Axis,
   return Sample(A).startsWith(Values, Positions, Axis, Order);
 }
 
+std::vector<DeviceSlot> getGPUAndHostSlots() {
+  std::vector<DeviceSlot> Slots = getDeviceSlots();
+  std::erase_if(Slots, [](const DeviceSlot &Slot) {
+    return Slot.PlatformName == "OpenCL" &&
+           (!Slot.Index ||
+            getDevice("OpenCL", *Slot.Index).getDescription().Kind !=
+                DeviceKind::GPU);
+  });
+  return Slots;
+}
+
 } // namespace streamexecutor::test

@@ -38,4 +38,13 @@ private:
 testing::AssertionResult sortsRightly(const Array &A, int Axis = -1,
                                       SortOrder Order = SortOrder::Ascending);
 
+std::vector<DeviceSlot> getGPUAndHostSlots();
+
 } // namespace streamexecutor::test
+
+/// Leaves out OpenCL on a CPU, which takes seconds to compile each sort.
+#define SE_TEST_ON_GPUS_AND_HOST(Suite)                                        \
+  INSTANTIATE_TEST_SUITE_P(                                                    \
+      , Suite,                                                                 \
+      ::testing::ValuesIn(::streamexecutor::test::getGPUAndHostSlots()),       \
+      ::testing::PrintToStringParamName())

@@ -1,6 +1,6 @@
 #include <map>
 
-#include "Array/ArrayTest.h"
+#include "Sample.h"
 
 namespace streamexecutor::test {
 namespace {
@@ -8,7 +8,7 @@ namespace {
 using Sets = ArrayTest;
 SE_TEST_ON_EVERY_DEVICE(Sets);
 using SetsSweep = ArrayTest;
-SE_TEST_ON_QUICK_DEVICES(SetsSweep);
+SE_TEST_ON_GPUS_AND_HOST(SetsSweep);
 
 TEST_P(SetsSweep, UniqueAllDescribesEachValue) {
   auto [Values, Indices, Inverse, Counts] =

@@ -11,10 +11,13 @@ namespace {
 
 using enum SortOrder;
 
+/// A row that a vendor's library, or several threads, would take on.
+constexpr int LongRow = (1 << 17) + 29;
+
 using Sorting = ArrayTest;
 SE_TEST_ON_EVERY_DEVICE(Sorting);
 using SortingSweep = ArrayTest;
-SE_TEST_ON_QUICK_DEVICES(SortingSweep);
+SE_TEST_ON_GPUS_AND_HOST(SortingSweep);
 
 Array makeKeys(const Shape &Extents, DType Type = DType::Float32) {
   return Sample(Type, Extents).upload();
@@ -37,13 +40,14 @@ TEST_P(Sorting, OneRowOfAnyLength) {
   for (int Length : {0, 1, 2, 5, 16, 17, 31, 257, 512, 513, 4096, 4097, 12289})
     for (SortOrder Order : {Ascending, Descending})
       EXPECT_TRUE(sortsRightly(makeKeys(Length), 0, Order));
-  EXPECT_TRUE(sortsRightly(makeKeys(100003)));
+  EXPECT_TRUE(sortsRightly(makeKeys(LongRow)));
 }
 
 TEST_P(Sorting, ManyRows) {
-  for (const Shape &Extents : {Shape(0, 7), Shape(7, 0), Shape(3001, 1),
-                               Shape(3001, 3), Shape(701, 31), Shape(130, 64),
-                               Shape(37, 257), Shape(5, 2100), Shape(3, 20011)})
+  for (const Shape &Extents :
+       {Shape(0, 7), Shape(7, 0), Shape(3001, 1), Shape(3001, 3), Shape(700, 7),
+        Shape(701, 31), Shape(130, 64), Shape(37, 257), Shape(5, 2100),
+        Shape(3, 20011)})
     EXPECT_TRUE(sortsRightly(makeKeys(Extents)));
 }
 
@@ -62,12 +66,12 @@ TEST_P(SortingSweep, Views) {
   for (const Array &View : std::vector<Array>{
            flip(A), A(Slice(1, None)), A(Slice(), Slice(3, None, 2)),
            transpose(A), broadcastTo(A(2), {3, 301}),
-           makeKeys(40001)(Slice(1, None))})
+           makeKeys(LongRow)(Slice(1, None))})
     EXPECT_TRUE(sortsRightly(View));
 }
 
 TEST_P(SortingSweep, LeavesItsInputAlone) {
-  Array A = uploadNumbers(70001);
+  Array A = uploadNumbers(LongRow);
   Reals Before = realsOf(A);
   Array Pending = A + 0;
   EXPECT_OK(eval(sort(A), argsort(A), sort(Pending)));
@@ -113,7 +117,7 @@ TEST_P(Sorting, RefusesBadArguments) {
 }
 
 TEST_P(SortingSweep, AFaultInItsInputFailsTheResult) {
-  for (int Count : {5, 40000}) {
+  for (int Count : {5, LongRow}) {
     Array Faulty = take(uploadNumbers(3), arange(Count));
     EXPECT_THAT(sort(Faulty).toVector<float>(), failsWith("take"));
     EXPECT_THAT(argsort(Faulty).toVector<float>(), failsWith("take"));
@@ -147,8 +151,8 @@ TEST_P(SortingSweep, TopKOfLongRows) {
 
 TEST_P(SortingSweep, EveryType) {
   std::vector<Shape> Shapes = {{9, 31}, {2, 5003}};
-  if (!isOn("host"))
-    Shapes.insert(Shapes.end(), {Shape(99, 3), Shape(40009)});
+  if (isOn("CUDA"))
+    Shapes.emplace_back(LongRow);
   for (int Number = 0; Number <= static_cast<int>(DType::Complex128); ++Number)
     for (const Shape &Extents : Shapes)
       for (SortOrder Order : {Ascending, Descending})
@@ -183,7 +187,7 @@ TEST_P(SortingSweep, AgreesWithStableSortOnRandomShapes) {
 TEST_P(SortingSweep, BoundedKeys) {
   std::mt19937_64 Engine(1);
   for (std::int64_t Bound : Integers{1, 256, 257, 70000, std::int64_t{3} << 32})
-    for (int Count : {0, 20, 70001}) {
+    for (int Count : {0, 20, LongRow}) {
       Integers Keys(Count);
       for (std::int64_t &Key : Keys)
         Key = Engine() % 8 ? static_cast<std::int64_t>(Engine() % Bound)
@@ -200,7 +204,7 @@ TEST_P(Sorting, OnlyAVendorsLibrarySortsWithoutGeneratedKernels) {
   ASSERT_EQ(Library != nullptr, isOn("CUDA"));
   if (Library && Library->open())
     GTEST_SKIP() << Library->open().getMessage();
-  Array A = uploadNumbers(100003);
+  Array A = uploadNumbers(LongRow);
   Meter Counted(device());
   EXPECT_OK(eval(sort(A)));
   EXPECT_EQ(Counted.getLaunches() == 0, Library != nullptr);

@@ -33,9 +33,7 @@ public:
 
   void count(const Storage &From, Value Pass) {
     forEachDigit([&](Value Digit) { B.store(Counters, Digit, zero()); });
-    B.loop(Begin, End, 1, [&](Value Column) {
-      advance(E.loadKey(From, RowStart + Column), Pass);
-    });
+    sweep([&](Value Column, int Lanes) { advance(From, Column, Lanes, Pass); });
   }
 
   /// `Tally` gives a digit's count in earlier chunks, and in the whole row.
@@ -49,9 +47,13 @@ public:
   }
 
   void move(const Storage &From, const Storage &To, Value Pass) {
-    B.loop(Begin, End, 1, [&](Value Column) {
-      SortEmitter::Item Moved = E.load(From, RowStart + Column, Column);
-      E.store(To, advance(Moved.Key, Pass), Moved);
+    sweep([&](Value Column, int Lanes) {
+      std::vector<SortEmitter::Item> Moved;
+      for (int Lane = 0; Lane < Lanes; ++Lane)
+        Moved.push_back(E.load(From, RowStart + Column + Lane, Column + Lane));
+      std::vector<Value> Places = advance(From, Column, Lanes, Pass);
+      for (int Lane = 0; Lane < Lanes; ++Lane)
+        E.store(To, Places[Lane], Moved[Lane]);
     });
   }
 
@@ -62,15 +64,29 @@ public:
   Value Number;
 
 private:
-  /// Adds one to the counter of the key's digit, and gives its old value.
-  Value advance(const SortWords &Key, Value Pass) {
-    SortWords Rank = E.rank(Key);
+  /// Takes the keys in batches. That finds their digits side by side, and lets
+  /// loads go before stores whose addresses are still unknown.
+  void sweep(absl::FunctionRef<void(Value Column, int Lanes)> Body) {
+    constexpr int Batch = 8;
+    Value Tail = End - ((End - Begin) & (Batch - 1));
+    B.loop(Begin, Tail, Batch, [&](Value Column) { Body(Column, Batch); });
+    B.loop(Tail, End, 1, [&](Value Column) { Body(Column, 1); });
+  }
+
+  /// Adds one to the counter of each key's digit, and gives the old values.
+  std::vector<Value> advance(const Storage &From, Value Column, int Lanes,
+                             Value Pass) {
+    SortWords Rank = E.rank(E.loadKey(From, RowStart + Column, Lanes));
     Value Word =
         Rank.size() == 1 ? Rank[0] : select(Pass < 8, Rank[1], Rank[0]);
     Value Shift = convert((Pass & 7) * 8, Word.getScalar());
-    Value Digit = convert((Word >> Shift) & (RadixDigits - 1), Scalar::I64);
-    Value Old = getCount(Digit);
-    B.store(Counters, Digit, Old + 1);
+    Value Digits = (Word >> Shift) & (RadixDigits - 1);
+    std::vector<Value> Old;
+    for (int Lane = 0; Lane < Lanes; ++Lane) {
+      Value Digit = convert(B.extract(Digits, Lane), Scalar::I64);
+      Old.push_back(getCount(Digit));
+      B.store(Counters, Digit, Old.back() + 1);
+    }
     return Old;
   }
 

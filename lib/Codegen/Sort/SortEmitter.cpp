@@ -70,10 +70,14 @@ Value SortEmitter::getWord(int Number) {
   return convert(B.word(ParameterCount + Number), ir::Scalar::I64);
 }
 
-SortWords SortEmitter::loadKey(const Storage &From, Value Index) {
+SortWords SortEmitter::loadKey(const Storage &From, Value Index, int Lanes) {
   ir::MemoryId Keys = From.Keys.value();
   if (!isComplex(Variant.Type))
-    return {B.load(Keys, Index)};
+    return {B.load(Keys, Index, Lanes)};
+  if (Lanes > 1) {
+    Value Parts = B.load(Keys, Index * 2, Lanes * 2);
+    return {B.extract(Parts, 0, Lanes, 2), B.extract(Parts, 1, Lanes, 2)};
+  }
   return {B.load(Keys, Index * 2), B.load(Keys, Index * 2 + 1)};
 }
 

@@ -41,7 +41,8 @@ public:
   ir::Value getExtraWord(int Number) { return getWord(3 + Number); }
   ir::Value getGroup() { return convert(B.groupId(), ir::Scalar::I64); }
 
-  SortWords loadKey(const Storage &From, ir::Value Index);
+  /// Several lanes are for groups of one thread only.
+  SortWords loadKey(const Storage &From, ir::Value Index, int Lanes = 1);
   /// `Column` is the place of `Index` in its row.
   Item load(const Storage &From, ir::Value Index, ir::Value Column);
   void store(const Storage &To, ir::Value Index, const Item &Moved);
