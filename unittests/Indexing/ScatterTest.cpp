@@ -1,0 +1,162 @@
+#include <random>
+
+#include "../Array/ArrayTest.h"
+
+namespace streamexecutor::test {
+namespace {
+
+using Scatters = ArrayTest;
+SE_TEST_ON_EVERY_DEVICE(Scatters);
+
+Integers makeIndices(std::int64_t Count, std::int64_t Bound) {
+  std::mt19937 Random(Count + Bound);
+  Integers Indices(Count);
+  for (std::int64_t &Each : Indices)
+    Each = Random() % Bound;
+  return Indices;
+}
+
+void expectAdded(DType Type, int Count, int Rows, int Columns) {
+  SCOPED_TRACE(testing::Message()
+               << Type << " " << Count << " into " << Rows << " x " << Columns);
+  Integers Indices = makeIndices(Count, Rows);
+  Array A = uploadNumbers({Rows, Columns}, Type);
+  Array Values = uploadNumbers({Count, Columns}, Type, 2);
+  Reals Wanted = realsOf(A);
+  Reals Added = realsOf(Values);
+  for (std::size_t I = 0; I < Added.size(); ++I)
+    Wanted[Indices[I / Columns] * Columns + I % Columns] += Added[I];
+  ASSERT_OK(scatterAdd(A, asArray(Indices), Values));
+  EXPECT_TRUE(holds(A, {Rows, Columns}, Wanted));
+}
+
+TEST_P(Scatters, TheLastOfEqualIndicesWins) {
+  for (int Count : {1, 31, 257, 100003}) {
+    Integers Indices = makeIndices(Count, 200);
+    Reals Wanted(200, -1);
+    for (int I = 0; I < Count; ++I)
+      Wanted[199 - Indices[I]] = I;
+    Array A = full(200, -1.0);
+    flip(A)(asArray(Indices)) = arange(Count);
+    EXPECT_TRUE(holds(A, {200}, Wanted));
+  }
+}
+
+TEST_P(Scatters, AnElementPickedTwiceIsUpdatedOnce) {
+  Array A = iota(4);
+  A(asArray({1, 1, 3})) += 10;
+  EXPECT_TRUE(holds(A, {4}, {0, 11, 2, 13}));
+  A(asArray({0, 0})) -= asArray({1, 2});
+  EXPECT_TRUE(holds(A, {4}, {-2, 11, 2, 13}));
+}
+
+TEST_P(Scatters, IntegersAddUp) {
+  for (DType Type : {DType::Int32, DType::Int64})
+    for (int Rows : {3, 1000, 70000})
+      expectAdded(Type, 100003, Rows, 1);
+  expectAdded(DType::Int64, 257, 5, 33);
+}
+
+TEST_P(Scatters, WideIntegersCarry) {
+  Array A = zeros(2, DType::Int64);
+  constexpr std::int64_t Large = 3000000001;
+  ASSERT_OK(scatterAdd(A, arange(100000) % 2,
+                       where(arange(100000) % 2, -Large, Large)));
+  EXPECT_EQ(integersOf(A), (Integers{50000 * Large, -50000 * Large}));
+}
+
+TEST_P(Scatters, OtherTypesAddUp) {
+  for (int Count : {0, 1, 31, 200003})
+    expectAdded(DType::Float32, Count, 100, 1);
+  expectAdded(DType::Float32, 9001, 7, 20);
+  if (compilesSlowly())
+    return;
+  expectAdded(DType::Float64, 150001, 3, 2);
+  expectAdded(DType::Float32, 150001, 400000, 1);
+  expectAdded(DType::Int16, 257, 5, 3);
+  expectAdded(DType::Complex64, 257, 5, 3);
+  Array Halves = zeros(2, DType::Float16);
+  ASSERT_OK(scatterAdd(Halves, ones(5000, DType::Int32), 1));
+  EXPECT_TRUE(holds(Halves, {2}, {0, 5000}));
+}
+
+TEST_P(Scatters, FloatsAddToTheSameBitsEveryTime) {
+  Array Indices = asArray(makeIndices(200003, 100));
+  Array Values = stored(sin(iota(200003, DType::Float32)));
+  auto Add = [&] {
+    Array A = zeros(100);
+    endTestIfError(scatterAdd(A, Indices, Values));
+    return realsOf(A);
+  };
+  Reals First = Add();
+  for (int Run = 0; Run < 5; ++Run)
+    EXPECT_EQ(Add(), First);
+}
+
+TEST_P(Scatters, AMaskedWriteIsOneKernelAndDoesNotBlock) {
+  Array A = iota(5, DType::Float32);
+  A(A > 9) = 1;
+  ASSERT_OK(synchronize());
+  Meter Work(device());
+  Gate Held(stream());
+  A(A > 2) = -1;
+  EXPECT_EQ(Work.getLaunches(), 1);
+  Held.open();
+  A(A >= 1) *= 10;
+  EXPECT_TRUE(holds(A, {5}, {0, 10, 20, -1, -1}));
+}
+
+TEST_P(Scatters, AMaskTakesOneValueForEachElement) {
+  Array A = uploadNumbers({301, 701});
+  Reals Wanted = realsOf(A);
+  int Count = 0;
+  for (double &Each : Wanted)
+    Each = Each < 0 ? Count++ : Each;
+  A(A < 0) = arange(Count);
+  EXPECT_TRUE(holds(A, {301, 701}, Wanted));
+  A(A == A) = arange(5);
+  EXPECT_THAT(A.takeError(), failsWith("211001 elements", "(5,)"));
+  EXPECT_TRUE(holds(A, {301, 701}, Wanted));
+}
+
+TEST_P(Scatters, TheDestinationMayBeItsOwnSourceAndIndex) {
+  constexpr int Count = 100003;
+  Array A = stored((arange(Count) + 1) % Count);
+  A(A) = A * 2;
+  EXPECT_EQ(numberOf(countNonzero(A != 2 * arange(Count))), 0);
+  A.assign(take(A, flip(arange(Count))));
+  EXPECT_EQ(numberOf(countNonzero(flip(A) != 2 * arange(Count))), 0);
+}
+
+TEST_P(Scatters, PutRepeatsItsValues) {
+  Array A = zeros({2, 3});
+  ASSERT_OK(put(transpose(A), asArray({0, 1, 2, -1}), asArray({7, 8, 9})));
+  EXPECT_TRUE(holds(A, {2, 3}, {7, 9, 0, 8, 0, 7}));
+  ASSERT_OK(putAlongAxis(A, asArray({{2}, {1}}), -1));
+  EXPECT_TRUE(holds(A, {2, 3}, {7, 9, -1, 8, -1, 7}));
+}
+
+TEST_P(Scatters, ARefusalChangesNothingAndIsSeen) {
+  Array A = iota(3);
+  auto ExpectRefused = [&](const char *Fragment) {
+    EXPECT_THAT(A.takeError(), failsWith(Fragment));
+    EXPECT_TRUE(holds(A, {3}, {0, 1, 2}));
+  };
+  A(ones(2)) = 5;
+  ExpectRefused("integers");
+  A(iota(2)) = iota(3);
+  ExpectRefused("(3,)");
+  A(iota(2)) += 0.5;
+  ExpectRefused("float64");
+  A(A > 0) /= 2;
+  ExpectRefused("float64");
+  A(iota(2) > 0) = 1;
+  ExpectRefused("mask");
+  broadcastTo(A, {2, 3})(iota(1)) = 1;
+  ExpectRefused("read-only");
+  EXPECT_THAT(scatterAdd(A, iota(2), 0.5), failsWith("scatterAdd", "float64"));
+  ExpectRefused("scatterAdd");
+}
+
+} // namespace
+} // namespace streamexecutor::test
