@@ -5,27 +5,10 @@
 #include <numeric>
 #include <random>
 
+#include "Reference.h"
+
 namespace streamexecutor::bench {
 namespace {
-
-using Values = std::vector<double>;
-
-Values fetch(const Array &A) { return getOrDie(A.toVector<double>()); }
-Values fetchEnd(const Array &A) { return fetch(A(Slice(-1000, None))); }
-double add(const Values &V) { return std::accumulate(V.begin(), V.end(), 0.0); }
-double countBytes(const Array &A) {
-  return static_cast<double>(A.getSize() * getByteCount(A.getDType()));
-}
-
-bool matches(const Array &Got, const std::function<double(std::size_t)> &Want) {
-  Values All = fetch(Got);
-  bool IsShort = getByteCount(Got.getDType()) == 2;
-  for (std::size_t I = 0; I < All.size(); ++I)
-    if (!(std::abs(All[I] - Want(I)) <=
-          (IsShort ? 5e-2 : 2e-4) * (std::abs(Want(I)) + 1e-2)))
-      return false;
-  return !All.empty();
-}
 
 Workload saxpy(const Array &X, const Array &Y) {
   return {"saxpy", 3 * countBytes(X), [=] { return 1.5 * X + Y; },
@@ -194,13 +177,6 @@ Array makeRandom(std::int64_t Count, std::uint64_t Seed) {
   return asArray(Elements);
 }
 
-/// The elements from `Offset` on, in this shape.
-Array carve(const Array &From, const Shape &Extents, std::int64_t Offset = 0) {
-  std::int64_t Count = std::accumulate(Extents.begin(), Extents.end(),
-                                       std::int64_t{1}, std::multiplies<>());
-  return reshape(From(Slice(Offset, Offset + Count)), Extents);
-}
-
 void sweep(const Array &X, const Array &Y, std::int64_t Side,
            const std::function<void(const Workload &)> &Measure) {
   auto Variant = [&](const std::string &Suffix, Workload Base) {
@@ -261,6 +237,7 @@ void forEachWorkload(std::int64_t Divisor, bool Sweep,
   Measure(transposition(Square));
   Measure(nearest(carve(X, {N / 256, 16}), carve(Y, {64, 16})));
   Measure(tinyChain(makeRandom(1024, 3), makeRandom(1024, 4)));
+  forEachAlgorithm(X, Y, Sweep, Measure);
   if (Sweep)
     sweep(X, Y, Side, Measure);
 }

@@ -27,4 +27,9 @@ struct Workload {
 void forEachWorkload(std::int64_t Divisor, bool Sweep,
                      const std::function<void(const Workload &)> &Measure);
 
+/// The part of that which scans, sorts, gathers and scatters. The arrays have a
+/// square number of elements, uniform in [0.5, 1.5).
+void forEachAlgorithm(const Array &X, const Array &Y, bool Sweep,
+                      const std::function<void(const Workload &)> &Measure);
+
 } // namespace streamexecutor::bench

@@ -27,6 +27,8 @@ class Library:
     packed: Callable[[Any], Any]
     wait: Callable[[Any], Any]
     prepare: Callable[[Any], Any] = lambda function: function
+    # Compiled functions cannot give a shape that depends on data.
+    is_eager: bool = True
 
 
 def open_library(name: str) -> Library:
@@ -42,6 +44,7 @@ def open_library(name: str) -> Library:
         )
         if name == "torch.compile":
             library.prepare = partial(torch.compile, dynamic=False)
+            library.is_eager = False
         return library
     if name == "JAX":
         jax = load("jax")
@@ -53,6 +56,7 @@ def open_library(name: str) -> Library:
             lambda a: a,
             jax.block_until_ready,
             jax.jit,
+            is_eager=False,
         )
     on_gpu = name == "CuPy"
     module = load("cupy" if on_gpu else "numpy")
@@ -64,6 +68,60 @@ def open_library(name: str) -> Library:
         module.ascontiguousarray,
         lambda _: on_gpu and module.cuda.Device().synchronize(),
     )
+
+
+def make_algorithms(library: Library, x: Any, y: Any) -> dict[str, Workload]:
+    """The same as in Algorithms.cpp."""
+    xp, n = library.module, len(x)
+    name = xp.__name__
+    side, quarter = math.isqrt(n), n // 4
+    square, rows = x.reshape(side, side), x.reshape(-1, 256)
+
+    def indices(count: int, bound: int) -> Any:
+        scaled = (y[:count] - 0.5) * (bound - 1)
+        return scaled.long() if name == "torch" else scaled.astype(int)
+
+    def scatter_add(bound: int, where: Any, values: Any) -> Any:
+        shape = (bound, *values.shape[1:])
+        if name == "torch":
+            return values.new_zeros(shape).index_add_(0, where, values)
+        total = xp.zeros(shape, values.dtype)
+        if name == "jax.numpy":
+            return total.at[where].add(values)
+        xp.add.at(total, where, values)
+        return total
+
+    def count(a: Any) -> Any:
+        if name == "torch":
+            return xp.histc(a, 256, 0.5, 1.5)
+        return xp.histogram(a, 256, (0.5, 1.5))[0]
+
+    def neighbours(u: Any) -> Any:
+        return xp.roll(u, 1, 0) + xp.roll(u, -1, 0) + xp.roll(u, 1, 1) + xp.roll(u, -1, 1)
+
+    points = x[: n // 16].reshape(-1, 16)
+    workloads: dict[str, Workload] = {
+        "cumsum": (lambda a: a.cumsum(0), (x,)),
+        "cumsum_axis0": (lambda a: a.cumsum(0), (square,)),
+        "cumsum_axis1": (lambda a: a.cumsum(1), (square,)),
+        "sort": (lambda a: xp.sort(a)[0] if name == "torch" else xp.sort(a), (x,)),
+        "take": (lambda a, i: a[i], (x, indices(quarter, n))),
+        "take_rows": (lambda a, i: a[i], (rows, indices(len(rows), len(rows)))),
+        "roll_stencil": (neighbours, (square,)),
+        "histogram": (count, (x,)),
+        "scatter_add": (
+            partial(scatter_add, n // 256),
+            (indices(quarter, n // 256), x[:quarter]),
+        ),
+        "scatter_add_rows": (
+            partial(scatter_add, 64),
+            (indices(len(points), 64), points),
+        ),
+    }
+    if library.is_eager:
+        workloads["select"] = (lambda a, mask: a[mask], (x, y > 1))
+        workloads["select_fused"] = (lambda a: a[a > 1], (x,))
+    return workloads
 
 
 def make_workloads(library: Library, n: int) -> dict[str, Workload]:
@@ -110,6 +168,7 @@ def make_workloads(library: Library, n: int) -> dict[str, Workload]:
         "transpose": (lambda a: library.packed(a.T), (square,)),
         "nearest": (nearest, (x[: n // 16].reshape(-1, 16), y[:1024].reshape(-1, 16))),
         "tiny_chain": (lambda a, b: xp.tanh(1.5 * a + b) * b, (x[:1024], y[:1024])),
+        **make_algorithms(library, x, y),
     }
 
 
