@@ -97,7 +97,9 @@ def make_algorithms(library: Library, x: Any, y: Any) -> dict[str, Workload]:
         return xp.histogram(a, 256, (0.5, 1.5))[0]
 
     def neighbours(u: Any) -> Any:
-        return xp.roll(u, 1, 0) + xp.roll(u, -1, 0) + xp.roll(u, 1, 1) + xp.roll(u, -1, 1)
+        return (
+            xp.roll(u, 1, 0) + xp.roll(u, -1, 0) + xp.roll(u, 1, 1) + xp.roll(u, -1, 1)
+        )
 
     points = x[: n // 16].reshape(-1, 16)
     workloads: dict[str, Workload] = {

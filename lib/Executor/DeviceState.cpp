@@ -1,15 +1,9 @@
 #include "Executor/DeviceState.h"
 
-#include <unistd.h>
-
 #include "Executor/StreamState.h"
+#include "Support/SystemMemory.h"
 
 namespace streamexecutor::detail {
-
-static std::size_t getPhysicalMemoryBytes() {
-  return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) *
-         static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
-}
 
 DeviceState::DeviceState(Platform &Parent, std::size_t Index,
                          std::unique_ptr<PlatformDevice> Native,
@@ -18,7 +12,7 @@ DeviceState::DeviceState(Platform &Parent, std::size_t Index,
       Description(std::move(Description)),
       Label(concat(Parent.getName(), ":", Index)),
       DevicePool(*this, MemoryKind::Device, MemoryLimit),
-      HostPool(*this, MemoryKind::PinnedHost, getPhysicalMemoryBytes()) {}
+      HostPool(*this, MemoryKind::PinnedHost, getUsableMemoryBytes()) {}
 
 Error DeviceState::makeForeignError(std::string_view Role,
                                     const DeviceState &Other) const {

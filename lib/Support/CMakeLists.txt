@@ -6,5 +6,6 @@ target_sources(streamexecutor PRIVATE
   Files.cpp
   Log.cpp
   Settings.cpp
+  SystemMemory.cpp
   ThreadPool.cpp
 )

@@ -1,33 +1,19 @@
 #include "host/HostPlatform.h"
 
 #include <sys/mman.h>
-#include <unistd.h>
-
 #include <cstdlib>
 
 #include "Executor/Interop.h"
 #include "Executor/MemorySharing.h"
 #include "Support/Errors.h"
-#include "Support/Files.h"
+#include "Support/SystemMemory.h"
 #include "Support/ThreadPool.h"
-#include "absl/strings/numbers.h"
 #include "host/HostKernel.h"
 #include "host/HostStream.h"
 #include "host/llvm/LLVMCompiler.h"
 
 namespace streamexecutor::detail {
 namespace {
-
-/// Physical memory, or the control group's limit if that is lower.
-std::size_t getUsableMemoryBytes() {
-  auto Bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) *
-               static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
-  std::size_t Limit = 0;
-  if (Expected<std::string> Text = readFile("/sys/fs/cgroup/memory.max");
-      Text && absl::SimpleAtoi(*Text, &Limit))
-    Bytes = std::min(Bytes, Limit);
-  return Bytes;
-}
 
 class HostDevice final : public PlatformDevice {
 public:
