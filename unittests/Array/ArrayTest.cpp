@@ -127,6 +127,8 @@ void ArrayTest::TearDown() {
 
 std::vector<DeviceSlot> getQuickDeviceSlots() {
   std::vector<DeviceSlot> Slots = getDeviceSlots();
+  if (std::getenv("SE_TEST_SLOW_DEVICES"))
+    return Slots;
   std::erase_if(Slots, [](const DeviceSlot &Slot) {
     return Slot.PlatformName == "OpenCL";
   });

@@ -101,6 +101,7 @@ std::vector<DeviceSlot> getQuickDeviceSlots();
 } // namespace streamexecutor
 
 /// For checks that need many kernels and do not depend on the platform.
+/// Leaves out OpenCL, unless SE_TEST_SLOW_DEVICES is set.
 #define SE_TEST_ON_QUICK_DEVICES(Suite)                                        \
   INSTANTIATE_TEST_SUITE_P(                                                    \
       , Suite,                                                                 \

@@ -8,6 +8,8 @@ namespace {
 
 using Faults = ArrayTest;
 SE_TEST_ON_EVERY_DEVICE(Faults);
+using FaultRules = ArrayTest;
+SE_TEST_ON_QUICK_DEVICES(FaultRules);
 
 Error read(const Array &A) { return A.toVector<double>().takeError(); }
 
@@ -35,7 +37,7 @@ TEST_P(Faults, FailEveryReadOfTheResultAndItsDependants) {
   EXPECT_OK(synchronize());
 }
 
-TEST_P(Faults, SpareWhatTheSameKernelAlsoStores) {
+TEST_P(FaultRules, SpareWhatTheSameKernelAlsoStores) {
   Array Indices = asArray({1, 9, 2});
   Array Bad = iota(5)(Indices);
   Array Good = Indices + 1;
@@ -46,7 +48,7 @@ TEST_P(Faults, SpareWhatTheSameKernelAlsoStores) {
   EXPECT_THAT(read(Bad), failsWith("index 9", "axis 0", "extent 5"));
 }
 
-TEST_P(Faults, AreFoundInElementsThatNothingUses) {
+TEST_P(FaultRules, AreFoundInElementsThatNothingUses) {
   EXPECT_THAT(read(takeBadly()(0) + 1), namesTheIndex());
   EXPECT_THAT(read(where(zeros(3), takeBadly(), 0)), namesTheIndex());
   EXPECT_THAT(read(cumsum(takeBadly(300007))(0) + 1), namesTheIndex());
@@ -54,7 +56,7 @@ TEST_P(Faults, AreFoundInElementsThatNothingUses) {
   EXPECT_THAT(read(Bad(Bad > 99)), namesTheIndex());
 }
 
-TEST_P(Faults, PassThroughEveryKindOfOperation) {
+TEST_P(FaultRules, PassThroughEveryKindOfOperation) {
   EXPECT_THAT(read(sort(takeBadly())), namesTheIndex());
   EXPECT_THAT(read(argsort(takeBadly())), namesTheIndex());
   EXPECT_THAT(read(take(takeBadly(), iota(1))), namesTheIndex());
@@ -63,7 +65,7 @@ TEST_P(Faults, PassThroughEveryKindOfOperation) {
   EXPECT_THAT(read(searchsorted(iota(0), takeBadly())), namesTheIndex());
 }
 
-TEST_P(Faults, StopEveryWayOut) {
+TEST_P(FaultRules, StopEveryWayOut) {
   std::vector<std::int64_t> Out(3);
   EXPECT_THAT(takeBadly().copyTo(Out), namesTheIndex());
   EXPECT_THAT((std::ostringstream() << takeBadly()).str(),
@@ -75,7 +77,7 @@ TEST_P(Faults, StopEveryWayOut) {
   EXPECT_THAT(read(takeBadly().to(getDevice("host"))), namesTheIndex());
 }
 
-TEST_P(Faults, TheEndsOfEveryIndexTypeAreOutOfRange) {
+TEST_P(FaultRules, TheEndsOfEveryIndexTypeAreOutOfRange) {
   Array A = iota(5);
   EXPECT_THAT(read(A(asArray({-6}))), failsWith("index -6"));
   EXPECT_THAT(read(A(asArray({5}))), failsWith("index 5"));
@@ -85,7 +87,7 @@ TEST_P(Faults, TheEndsOfEveryIndexTypeAreOutOfRange) {
               failsWith("18446744073709551615"));
 }
 
-TEST_P(Faults, AWriteWithABadIndexChangesNothing) {
+TEST_P(FaultRules, AWriteWithABadIndexChangesNothing) {
   for (int Count : {3, 100003}) {
     Integers Positions(Count, 1);
     Positions.back() = 4;
@@ -111,7 +113,7 @@ TEST_P(Faults, AWriteWithABadIndexChangesNothing) {
   }
 }
 
-TEST_P(Faults, ARefusalOutlastsLaterWritesUntilItIsTaken) {
+TEST_P(FaultRules, ARefusalOutlastsLaterWritesUntilItIsTaken) {
   Array A = iota(2);
   A(asArray({2})) = 9;
   A.assign(5);
@@ -120,7 +122,7 @@ TEST_P(Faults, ARefusalOutlastsLaterWritesUntilItIsTaken) {
   EXPECT_TRUE(holds(A, {2}, {5, 5}));
 }
 
-TEST_P(Faults, WrongDataFailsItsDestinationUntilAllIsOverwritten) {
+TEST_P(FaultRules, WrongDataFailsItsDestinationUntilAllIsOverwritten) {
   Array A = iota(6);
   A(Slice(0, 3)) = takeBadly();
   EXPECT_THAT(read(A), namesTheIndex());
@@ -139,7 +141,7 @@ TEST_P(Faults, CheckingDoesNotBlock) {
     ASSERT_OK(eval(Table(Indices)));
 }
 
-TEST_P(Faults, ALoopKeepsFewChecksAndLosesNone) {
+TEST_P(FaultRules, ALoopKeepsFewChecksAndLosesNone) {
   Array Table = iota(5);
   auto Run = [&](int BadStep) {
     Array Total = zeros(2, DType::Int64);

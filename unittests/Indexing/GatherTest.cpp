@@ -13,6 +13,8 @@ namespace {
 
 using Gathers = ArrayTest;
 SE_TEST_ON_EVERY_DEVICE(Gathers);
+using GatherRules = ArrayTest;
+SE_TEST_ON_QUICK_DEVICES(GatherRules);
 
 template <typename T>
 concept Assignable =
@@ -34,7 +36,7 @@ TEST_P(Gathers, TakeReadsReversedViewsAtAnyIndex) {
   }
 }
 
-TEST_P(Gathers, RowsOfAnyAlignmentAreRead) {
+TEST_P(GatherRules, RowsOfAnyAlignmentAreRead) {
   for (int Columns : {3, 6, 64, 4099}) {
     Reals Wanted;
     for (int Row : {4, 1, 1, 3})
@@ -45,7 +47,7 @@ TEST_P(Gathers, RowsOfAnyAlignmentAreRead) {
   }
 }
 
-TEST_P(Gathers, IndicesAndConsumersFuse) {
+TEST_P(GatherRules, IndicesAndConsumersFuse) {
   Array Table = iota(1000, DType::Int32);
   Meter Work(device());
   EXPECT_EQ(numberOf(sum(2 * Table(arange(4000000) % 1000))),
@@ -66,7 +68,7 @@ TEST_P(Gathers, AMaskKeepsTheOrder) {
   }
 }
 
-TEST_P(Gathers, AMaskAndItsValuesTakeNoMemory) {
+TEST_P(GatherRules, AMaskAndItsValuesTakeNoMemory) {
   Array X = uploadNumbers(4 * MiB);
   Meter Work(device());
   Array Few = (X * 2)(X == 50);
@@ -74,7 +76,7 @@ TEST_P(Gathers, AMaskAndItsValuesTakeNoMemory) {
   EXPECT_LT(Work.getPeakAddedBytes(), MiB);
 }
 
-TEST_P(Gathers, ASelectionHoldsTheElementsOfItsTime) {
+TEST_P(GatherRules, ASelectionHoldsTheElementsOfItsTime) {
   Array A = iota(6);
   Array Indices = asArray({1, 3});
   auto ByMask = A(A > 3);
@@ -87,7 +89,7 @@ TEST_P(Gathers, ASelectionHoldsTheElementsOfItsTime) {
   EXPECT_TRUE(holds(Taken, {2}, {1, 3}));
 }
 
-TEST_P(Gathers, ANamedSelectionIsACopy) {
+TEST_P(GatherRules, ANamedSelectionIsACopy) {
   Array A = iota(4);
   auto Named = A(A > 1);
   Named += 5;
@@ -99,7 +101,7 @@ TEST_P(Gathers, ANamedSelectionIsACopy) {
   EXPECT_TRUE(holds(A, {4}, {0, 1, 2, 3}));
 }
 
-TEST_P(Gathers, ASelectionServesWhereAnArrayDoes) {
+TEST_P(GatherRules, ASelectionServesWhereAnArrayDoes) {
   Array A = iota(4);
   Array Indices = asArray({3, 0});
   EXPECT_OK(eval(A(Indices), A));
@@ -109,7 +111,7 @@ TEST_P(Gathers, ASelectionServesWhereAnArrayDoes) {
   EXPECT_EQ((std::ostringstream() << A(Indices)).str(), "[3 0]");
 }
 
-TEST_P(Gathers, ThreadsMayReadOneSelection) {
+TEST_P(GatherRules, ThreadsMayReadOneSelection) {
   Array A = iota(1000);
   auto Shared = A(A % 2 == 1);
   std::vector<std::thread> Readers;
@@ -119,7 +121,7 @@ TEST_P(Gathers, ThreadsMayReadOneSelection) {
     Each.join();
 }
 
-TEST_P(Gathers, PositionsOfWhatIsNotZero) {
+TEST_P(GatherRules, PositionsOfWhatIsNotZero) {
   Array A = asArray({{0.0, 2.0, 0.0}, {NaN, 0.0, -1.0}});
   std::vector<Array> Found = nonzero(A);
   ASSERT_EQ(Found.size(), 2U);
@@ -154,7 +156,7 @@ TEST_P(Gathers, SearchingAgreesWithTheStandardLibrary) {
   EXPECT_TRUE(holds(searchsorted(iota(4, DType::UInt8), 300), {}, {4}));
 }
 
-TEST_P(Gathers, BadIndicesAreNamed) {
+TEST_P(GatherRules, BadIndicesAreNamed) {
   Array A = iota({2, 3});
   EXPECT_THAT(take(A, ones(2)), failsWith("take", "integers", "float32"));
   EXPECT_THAT(take(A, iota(1), 2), failsWith("take", "(2, 3)", "axis 2"));

@@ -9,6 +9,8 @@ namespace {
 
 using Scans = ArrayTest;
 SE_TEST_ON_EVERY_DEVICE(Scans);
+using ScanRules = ArrayTest;
+SE_TEST_ON_QUICK_DEVICES(ScanRules);
 
 template <typename T, typename Fn>
 std::vector<T> scanOnHost(std::vector<T> Elements, const Shape &Extents,
@@ -27,7 +29,7 @@ void expectCumsum(const Array &A, int Axis) {
                     scanOnHost(realsOf(A), A.getShape(), Axis, std::plus<>())));
 }
 
-TEST_P(Scans, TheCarryCrossesBlocks) {
+TEST_P(ScanRules, TheCarryCrossesBlocks) {
   Reals Counted(513);
   std::iota(Counted.begin(), Counted.end(), 1);
   EXPECT_TRUE(holds(cumsum(stored(ones(513, DType::Int64))), {513}, Counted));
@@ -54,11 +56,11 @@ TEST_P(Scans, EveryAxisOfFewAndManyRows) {
       expectCumsum(uploadNumbers(Extents), Axis);
 }
 
-TEST_P(Scans, SeededViewsAndTypes) {
+TEST_P(ScanRules, SeededViewsAndTypes) {
   std::mt19937 Random(7);
   const DType Types[] = {DType::Int32, DType::Int64, DType::Float32,
                          DType::Float64};
-  for (int Round = 0; Round < (compilesSlowly() ? 3 : 24); ++Round) {
+  for (int Round = 0; Round < 24; ++Round) {
     int Long = 1 + Random() % (Round % 2 ? 200000 : 300);
     int Short = 1 + Random() % (Round % 2 ? 4 : 70);
     Array A = uploadNumbers({Short + 1, Long + 1}, Types[Random() % 4], Round);
@@ -72,7 +74,7 @@ TEST_P(Scans, SeededViewsAndTypes) {
   }
 }
 
-TEST_P(Scans, ExtremesKeepANaN) {
+TEST_P(ScanRules, ExtremesKeepANaN) {
   Array A = asArray<double>({3, 5, 1, NaN, 9, -9});
   EXPECT_TRUE(holds(cummax(A), {6}, {3, 5, 5, NaN, NaN, NaN}));
   EXPECT_TRUE(holds(cummin(A), {6}, {3, 3, 1, NaN, NaN, NaN}));
@@ -84,13 +86,13 @@ TEST_P(Scans, ExtremesKeepANaN) {
                        [](double X, double Y) { return std::max(X, Y); })));
 }
 
-TEST_P(Scans, HalvesAccumulateInFloat) {
+TEST_P(ScanRules, HalvesAccumulateInFloat) {
   Array Sums = cumsum(stored(ones(5000, DType::Float16)));
   EXPECT_EQ(Sums.getDType(), DType::Float16);
   EXPECT_EQ(numberOf(Sums(-1)), 5000);
 }
 
-TEST_P(Scans, ALeadingNegativeZeroStays) {
+TEST_P(ScanRules, ALeadingNegativeZeroStays) {
   EXPECT_TRUE(
       holds(signbit(cumsum(asArray({-0.0F, -0.0F, 0.0F}))), {3}, {1, 1, 0}));
 }
@@ -119,7 +121,7 @@ TEST_P(Scans, TheUsersOperationSeesItsElementsInOrder) {
   }
 }
 
-TEST_P(Scans, InputAndOutputFuse) {
+TEST_P(ScanRules, InputAndOutputFuse) {
   Array X = uploadNumbers(MiB);
   Meter Work(device());
   Array Result = stored(abs(cumsum(2 * X + 1, 0)) - X);
@@ -133,7 +135,7 @@ TEST_P(Scans, InputAndOutputFuse) {
           Elements.back());
 }
 
-TEST_P(Scans, ScansAndReductionsCompose) {
+TEST_P(ScanRules, ScansAndReductionsCompose) {
   Array A = asArray({{1.0F, 1.0F, 2.0F}, {4.0F, 0.0F, 4.0F}});
   EXPECT_TRUE(holds(cumsum(A, 1) / sum(A, 1, KeepDims), {2, 3},
                     {0.25, 0.5, 1, 0.5, 0.5, 1}));
@@ -141,7 +143,7 @@ TEST_P(Scans, ScansAndReductionsCompose) {
   EXPECT_TRUE(holds(max(cumprod(A, 1), 1), {2}, {2, 4}));
 }
 
-TEST_P(Scans, AnArrayMayTakeItsOwnScan) {
+TEST_P(ScanRules, AnArrayMayTakeItsOwnScan) {
   for (Shape Extents : {Shape{150001, 1}, Shape{300, 45}}) {
     Array A = uploadNumbers(Extents);
     Reals Wanted = scanOnHost(realsOf(A), Extents, 0, std::plus<>());
@@ -150,14 +152,14 @@ TEST_P(Scans, AnArrayMayTakeItsOwnScan) {
   }
 }
 
-TEST_P(Scans, EveryRunGivesTheSameBits) {
+TEST_P(ScanRules, EveryRunGivesTheSameBits) {
   Array X = stored(sin(iota(3000017, DType::Float32)));
   Array First = stored(cumsum(X));
   for (int Run = 0; Run < 5; ++Run)
     EXPECT_EQ(numberOf(countNonzero(cumsum(X) != First)), 0);
 }
 
-TEST_P(Scans, BadArgumentsAreNamed) {
+TEST_P(ScanRules, BadArgumentsAreNamed) {
   EXPECT_THAT(cumsum(iota({2, 3}), 2), failsWith("cumsum", "(2, 3)", "axis 2"));
   EXPECT_THAT(scan(iota(3), nullptr), failsWith("scan", "empty function"));
   EXPECT_THAT(scan(iota(3), [](Array X, Array Y) { return X / Y; }),

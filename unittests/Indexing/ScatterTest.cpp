@@ -7,6 +7,8 @@ namespace {
 
 using Scatters = ArrayTest;
 SE_TEST_ON_EVERY_DEVICE(Scatters);
+using ScatterRules = ArrayTest;
+SE_TEST_ON_QUICK_DEVICES(ScatterRules);
 
 Integers makeIndices(std::int64_t Count, std::int64_t Bound) {
   std::mt19937 Random(Count + Bound);
@@ -42,7 +44,7 @@ TEST_P(Scatters, TheLastOfEqualIndicesWins) {
   }
 }
 
-TEST_P(Scatters, AnElementPickedTwiceIsUpdatedOnce) {
+TEST_P(ScatterRules, AnElementPickedTwiceIsUpdatedOnce) {
   Array A = iota(4);
   A(asArray({1, 1, 3})) += 10;
   EXPECT_TRUE(holds(A, {4}, {0, 11, 2, 13}));
@@ -57,7 +59,7 @@ TEST_P(Scatters, IntegersAddUp) {
   expectAdded(DType::Int64, 257, 5, 33);
 }
 
-TEST_P(Scatters, WideIntegersCarry) {
+TEST_P(ScatterRules, WideIntegersCarry) {
   Array A = zeros(2, DType::Int64);
   constexpr std::int64_t Large = 3000000001;
   ASSERT_OK(scatterAdd(A, arange(100000) % 2,
@@ -80,7 +82,7 @@ TEST_P(Scatters, OtherTypesAddUp) {
   EXPECT_TRUE(holds(Halves, {2}, {0, 5000}));
 }
 
-TEST_P(Scatters, FloatsAddToTheSameBitsEveryTime) {
+TEST_P(ScatterRules, FloatsAddToTheSameBitsEveryTime) {
   Array Indices = asArray(makeIndices(200003, 100));
   Array Values = stored(sin(iota(200003, DType::Float32)));
   auto Add = [&] {
@@ -93,7 +95,7 @@ TEST_P(Scatters, FloatsAddToTheSameBitsEveryTime) {
     EXPECT_EQ(Add(), First);
 }
 
-TEST_P(Scatters, AMaskedWriteIsOneKernelAndDoesNotBlock) {
+TEST_P(ScatterRules, AMaskedWriteIsOneKernelAndDoesNotBlock) {
   Array A = iota(5, DType::Float32);
   A(A > 9) = 1;
   ASSERT_OK(synchronize());
@@ -106,7 +108,7 @@ TEST_P(Scatters, AMaskedWriteIsOneKernelAndDoesNotBlock) {
   EXPECT_TRUE(holds(A, {5}, {0, 10, 20, -1, -1}));
 }
 
-TEST_P(Scatters, AMaskTakesOneValueForEachElement) {
+TEST_P(ScatterRules, AMaskTakesOneValueForEachElement) {
   Array A = uploadNumbers({301, 701});
   Reals Wanted = realsOf(A);
   int Count = 0;
@@ -119,7 +121,7 @@ TEST_P(Scatters, AMaskTakesOneValueForEachElement) {
   EXPECT_TRUE(holds(A, {301, 701}, Wanted));
 }
 
-TEST_P(Scatters, TheDestinationMayBeItsOwnSourceAndIndex) {
+TEST_P(ScatterRules, TheDestinationMayBeItsOwnSourceAndIndex) {
   constexpr int Count = 100003;
   Array A = stored((arange(Count) + 1) % Count);
   A(A) = A * 2;
@@ -128,7 +130,7 @@ TEST_P(Scatters, TheDestinationMayBeItsOwnSourceAndIndex) {
   EXPECT_EQ(numberOf(countNonzero(flip(A) != 2 * arange(Count))), 0);
 }
 
-TEST_P(Scatters, PutRepeatsItsValues) {
+TEST_P(ScatterRules, PutRepeatsItsValues) {
   Array A = zeros({2, 3});
   ASSERT_OK(put(transpose(A), asArray({0, 1, 2, -1}), asArray({7, 8, 9})));
   EXPECT_TRUE(holds(A, {2, 3}, {7, 9, 0, 8, 0, 7}));
@@ -136,7 +138,7 @@ TEST_P(Scatters, PutRepeatsItsValues) {
   EXPECT_TRUE(holds(A, {2, 3}, {7, 9, -1, 8, -1, 7}));
 }
 
-TEST_P(Scatters, ARefusalChangesNothingAndIsSeen) {
+TEST_P(ScatterRules, ARefusalChangesNothingAndIsSeen) {
   Array A = iota(3);
   auto ExpectRefused = [&](const char *Fragment) {
     EXPECT_THAT(A.takeError(), failsWith(Fragment));
