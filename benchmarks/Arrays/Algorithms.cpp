@@ -120,7 +120,7 @@ void forEachAlgorithm(const Array &X, const Array &Y, bool Sweep,
   Array Square = reshape(X, {Side, Side});
   Array Mask = store(Y > 1);
   auto MakeIndices = [&](std::int64_t Count, std::int64_t Bound) {
-    return store(astype((carve(Y, Count) - 0.5) * (Bound - 1), DType::Int64));
+    return store(astype((carve(Y, Count) - 0.5) * Bound, DType::Int64) % Bound);
   };
   auto MeasureLinear = [&](std::int64_t Size, const std::string &Suffix) {
     Array A = carve(X, Size);

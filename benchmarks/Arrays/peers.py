@@ -78,8 +78,8 @@ def make_algorithms(library: Library, x: Any, y: Any) -> dict[str, Workload]:
     square, rows = x.reshape(side, side), x.reshape(-1, 256)
 
     def indices(count: int, bound: int) -> Any:
-        scaled = (y[:count] - 0.5) * (bound - 1)
-        return scaled.long() if name == "torch" else scaled.astype(int)
+        scaled = (y[:count] - 0.5) * bound
+        return (scaled.long() if name == "torch" else scaled.astype(int)) % bound
 
     def scatter_add(bound: int, where: Any, values: Any) -> Any:
         shape = (bound, *values.shape[1:])
