@@ -37,6 +37,9 @@ target_link_libraries(streamexecutor
 # Calls inside the library are direct, and may be inlined.
 target_compile_options(streamexecutor PRIVATE -fno-semantic-interposition)
 target_link_options(streamexecutor PRIVATE LINKER:-Bsymbolic-functions)
+if(NOT SE_SANITIZE)
+  target_link_options(streamexecutor PRIVATE LINKER:--no-undefined)
+endif()
 target_precompile_headers(streamexecutor PRIVATE ${SE_COMMON_HEADERS})
 
 add_subdirectory(lib)

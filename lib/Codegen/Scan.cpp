@@ -29,7 +29,10 @@ public:
         Exchange(E, /*IsInLoop=*/true) {}
 
   void emit(Value Item) {
-    Own = findSlot(E, Item, Scan.Slot != NoPort);
+    bool IsSplit = Scan.Slot != NoPort;
+    // What the totals read last may still be in the cache.
+    Own =
+        findSlot(E, IsSplit ? E.get(Tiling::Items) - 1 - Item : Item, IsSplit);
     Identity = Rule->getIdentity(B);
     // Only -0 leaves every float as it is.
     if (Scan.getReduceOp() == ReduceOp::Sum && isInexact(Scan.Type))

@@ -78,11 +78,10 @@ std::int64_t chooseScanSplit(std::int64_t Before, std::int64_t Length,
     if (Before * divideUp(After, 32) < 32 && Rows * Length > (1 << 17))
       Split = std::max<std::int64_t>((1 << 15) / powerAbove(After), 1024);
   } else if (After < FewestColumns) {
-    // As many splits as one group scans in a few steps.
-    constexpr std::int64_t MostSplits = 4 * LongestStep;
+    // A group that takes a single step has all its loads in flight at once.
     if (2 * Rows * Target.GroupSize < Target.ResidentThreads &&
-        Length > MostSplits)
-      Split = roundUp(divideUp(Length, MostSplits), LongestStep);
+        Length > 4 * LongestStep)
+      Split = LongestStep;
   } else if (2 * Rows < Target.ResidentThreads && Length > 256) {
     Split = roundUp(divideUp(Length, 8 * Target.ResidentThreads / Rows), 64);
   }

@@ -181,7 +181,7 @@ TEST_F(GPUPlan, LongReductionsAreTwoLaunches) {
 TEST_F(GPUPlan, ScansFuseAndSplitOnlyIfRowsAreFew) {
   Array X = input({16384, 16384});
   EXPECT_EQ(countLaunches(exp(cumsum(X * X, 1))), 1U);
-  EXPECT_EQ(countLaunches(cumsum(X * X)), 3U);
+  EXPECT_EQ(countLaunches(cumsum(X * X)), 5U);
   EXPECT_EQ(countLaunches(cummax(X, 0)), 3U);
 }
 
