@@ -261,8 +261,8 @@ void chooseTile(const CodeTarget &Target, std::int64_t Length,
   std::size_t EntryBytes = 0;
   for (Scalar Word : getEntryWords(Variant.Type))
     EntryBytes += (IsSerial ? 2 : 1) * getBitCount(Word) / 8;
-  // Without subgroups it is likely a CPU, where long kernels compile slowly.
-  if (Length <= 4 || (!IsSerial && Target.SubgroupSize == 1))
+  // Small groups mean a CPU, whose OpenCL compiles long kernels slowly.
+  if (Length <= 4 || (!IsSerial && Target.GroupSize < 256))
     Variant.Items = 4;
   else
     Variant.Items = Length <= 8 || getByteCount(Variant.Type) == 16 ? 8 : 16;
