@@ -39,9 +39,19 @@ struct BlockSource {
     return Picked;
   }
 
+  /// The `Blocks` blocks from `Ahead` past the one that holds `First`.
+  Value drawBlocks(Value First, int Blocks, const ir::Operand &Ahead) const {
+    ir::Builder &B = First.getBuilder();
+    std::vector<Element> Batch =
+        getBlock(First, numberLanes(B, Scalar::U64, Blocks) + Ahead);
+    return gatherLanes(B, Blocks * BlockSize, [&](int Lane) {
+      return B.extract(Batch[Lane % BlockSize].Real, Lane / BlockSize);
+    });
+  }
+
   /// Consecutive elements. Unless they start a block, they may need a second
   /// batch of blocks; a loop draws that first, so the code appears once.
-  Value drawRun(Value First, int Width) const {
+  Value drawRun(Value First, int Width, bool NeverStraddles) const {
     ir::Builder &B = First.getBuilder();
     int Blocks = (Width + BlockSize - 1) / BlockSize;
     int Span = Blocks * BlockSize;
@@ -49,15 +59,12 @@ struct BlockSource {
     ir::Variable Head = B.declare(Zeros);
     ir::Variable Rest = B.declare(Zeros);
     Value Skipped = getPlace(First);
-    Value Extra = convert(Skipped > Span - Width, Scalar::I32);
+    Value Extra = NeverStraddles ? B.constant(Scalar::I32, 0)
+                                 : convert(Skipped > Span - Width, Scalar::I32);
     B.loop(-Extra, 1, 1, [&](Value Step) {
       Value Ahead = convert(convert(Step * -Blocks, Scalar::U32), Scalar::U64);
-      std::vector<Element> Batch =
-          getBlock(First, numberLanes(B, Scalar::U64, Blocks) + Ahead);
       B.set(Rest, B.get(Head));
-      B.set(Head, gatherLanes(B, Span, [&](int Lane) {
-              return B.extract(Batch[Lane % BlockSize].Real, Lane / BlockSize);
-            }));
+      B.set(Head, drawBlocks(First, Blocks, Ahead));
     });
     B.when(Skipped != 0, [&] {
       Value Batches[] = {B.get(Head), B.get(Rest)};
@@ -104,11 +111,17 @@ Element RegionEmitter::draw(Point &At, const RegionValue &Wanted) {
     return convert(convert(Index, Scalar::I64), Scalar::U64) +
            B.word(findWord({WordSource::Kind::PortOffset, Wanted.Slot}));
   };
-  if (getVectorClass(At, P) == StrideClass::One && At.Width > 1 &&
-      Source.BlockSize > 1)
+  if (getVectorClass(At, P) != StrideClass::One || At.Width == 1 ||
+      Source.BlockSize == 1)
+    return {Wanted.Type, Source.drawEach(ToPosition(getPositions(At, P)))};
+  Value First = ToPosition(getElementIndex(At, P));
+  bool IsAligned = Structure.Plan.HasAlignedDraws;
+  if (IsAligned && At.Width % Source.BlockSize == 0)
     return {Wanted.Type,
-            Source.drawRun(ToPosition(getElementIndex(At, P)), At.Width)};
-  return {Wanted.Type, Source.drawEach(ToPosition(getPositions(At, P)))};
+            Source.drawBlocks(First, At.Width / Source.BlockSize, 0)};
+  return {Wanted.Type,
+          Source.drawRun(First, At.Width,
+                         IsAligned && Source.BlockSize % At.Width == 0)};
 }
 
 } // namespace streamexecutor::detail

@@ -129,11 +129,13 @@ struct Schedule {
   bool IsFlat = false;
   /// Whether the vectors may leave elements over.
   bool HasTail = false;
+  /// Map: whether every vector of random elements starts a block.
+  bool HasAlignedDraws = false;
   std::uint8_t Width = 1;
   std::uint8_t Unroll = 1;
   std::uint8_t SerialWidth = 1;
   /// Reduce: if not 0, each thread holds this many vectors of the whole row.
-  std::uint8_t HeldVectors = 0;
+  std::uint16_t HeldVectors = 0;
   std::uint16_t GroupSize = 1;
   /// Reduce and Scan: the threads that share a row.
   std::uint16_t Lanes = 1;

@@ -114,6 +114,25 @@ bool scheduleTranspose(RegionTraits &T) {
   return false;
 }
 
+/// Whether there are draws, and each starts a block at the start of every row.
+bool hasAlignedDraws(const RegionTraits &T) {
+  const KernelStructure &Structure = T.R.Structure;
+  bool HasDraws = false;
+  for (const RegionValue &Each : Structure.Values) {
+    if (Each.What != RegionValue::Kind::Draw)
+      continue;
+    std::int64_t Steps = T.R.Numbers.Places[Each.Slot].Offset;
+    for (int I = 0; I < Structure.getRank(); ++I)
+      if (I != T.Inner)
+        Steps |= T.R.Numbers.getStride(Structure.Ports[Each.Slot].Walk, I);
+    if (Steps %
+        getInfo(static_cast<Distribution>(Each.Op), Each.Type).BlockSize)
+      return false;
+    HasDraws = true;
+  }
+  return HasDraws;
+}
+
 /// Lengthens a map's tiles, if its scatter's bins fit on chip and are few
 /// beside the elements.
 void considerTally(RegionTraits &T) {
@@ -248,6 +267,7 @@ void scheduleMap(RegionTraits &T) {
   RegionNumbers &Numbers = T.R.Numbers;
   if (T.Inner > 0 && scheduleTranspose(T))
     return;
+  Plan.HasAlignedDraws = hasAlignedDraws(T);
   std::int64_t Length = T.getExtent(T.Inner);
   std::int64_t Width = T.findWidth(T.Inner);
   std::int64_t Tile = 0;
@@ -277,7 +297,7 @@ void scheduleMap(RegionTraits &T) {
     Tile = Plan.GroupSize * (IsSmall ? 1 : Plan.Unroll) *
            (Plan.IsFlat ? 1 : Width);
     // Where arithmetic is the limit, each thread's set-up is worth spreading.
-    if (T.Cost > HeavyCost &&
+    if ((T.Cost > HeavyCost || Plan.HasAlignedDraws) &&
         T.OuterElements >= 32 * T.Target.ResidentThreads * Width)
       Tile *= 8;
   }

@@ -125,12 +125,12 @@ TEST_P(RandomValues, NormalAndExponentialKeepTheirLastBits) {
       Sum = std::rotl(Sum, 5) * 0x100000001B3 + std::bit_cast<uint64_t>(Value);
     return Sum;
   };
-  EXPECT_EQ(Digest(startAt().normal(20011)), 8564337708855641295U);
+  EXPECT_EQ(Digest(startAt().normal(20011)), 15408660586377065098U);
   EXPECT_EQ(Digest(startAt().normal(20011, DType::Float64)),
-            2883236121894394798U);
-  EXPECT_EQ(Digest(startAt().exponential(20011)), 222390512770682763U);
+            8470693787297031393U);
+  EXPECT_EQ(Digest(startAt().exponential(20011)), 6735963014871904929U);
   EXPECT_EQ(Digest(startAt().exponential(20011, DType::Float64)),
-            4561184381656790735U);
+            2524009786139532246U);
 }
 
 /// Philox is a permutation, so running it backwards finds where a block is.

@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "Codegen/Math/Basics.h"
+#include "Codegen/Math/Polynomials.h"
 
 namespace streamexecutor::detail::draws {
 namespace {
@@ -45,14 +46,14 @@ Value scaleLog(Value X, double Factor) {
   int FractionBits = isDouble(X) ? 52 : 23;
   auto GetBits = [&](double Number) { return asSigned(like(X, Number)); };
   Value Bits = min(asSigned(X), GetBits(1) - 1);
-  // X is 2^Exponent times a mantissa between the roots of 1/2 and 2, whose
-  // logarithm is 2 atanh(Ratio).
+  // X is 2^Exponent times a mantissa between the roots of 1/2 and 2.
   Value Exponent = (Bits - GetBits(std::numbers::sqrt2 / 2)) >> FractionBits;
   Value Mantissa = bitcast(Bits - (Exponent << FractionBits), X.getScalar());
-  Value Ratio = (Mantissa - 1) / (Mantissa + 1);
-  Value Series = sumSeries(Ratio * Ratio, isDouble(X) ? 10 : 5,
-                           [&](int N) { return -2 * Factor / (2 * N + 1); });
-  return fma(toFloat(Exponent), -Factor * std::numbers::ln2, Ratio * Series);
+  Value Excess = Mantissa - 1;
+  auto Fit = isDouble(X) ? math::LogRatio.ForDouble : math::LogRatio.ForFloat;
+  Value Ratio = sumSeries(Excess, static_cast<int>(Fit.size()),
+                          [&](int N) { return -Factor * std::rbegin(Fit)[N]; });
+  return fma(toFloat(Exponent), -Factor * std::numbers::ln2, Excess * Ratio);
 }
 
 } // namespace
@@ -77,10 +78,10 @@ std::array<Value, 2> toNormals(Value RadiusWord, Value AngleWord) {
 
   // The angle is a whole number of quarter turns, and at most an eighth more
   // or less.
-  Value Turn = (AngleWord & ~std::uint64_t{0xFF}) | 0x80;
   std::uint64_t Half = std::uint64_t{1} << (Width - 1);
-  Value Quarters = Turn + Half / 4;
-  Value Rest = toFloat(asSigned(Turn << 2)) * (Step * std::numbers::pi / 2);
+  Value Quarters = AngleWord + Half / 4;
+  double Arc = 512 * Step * std::numbers::pi;
+  Value Rest = fma(toFloat(asSigned(AngleWord << 2) >> 10), Arc, Arc / 2);
   int Terms = isDouble(Rest) ? 9 : 5;
   Value Cosine = sumSeries(Rest * Rest, Terms,
                            [](int N) { return getWaveCoefficient(2 * N); });
@@ -88,7 +89,7 @@ std::array<Value, 2> toNormals(Value RadiusWord, Value AngleWord) {
                  return getWaveCoefficient(2 * N + 1);
                });
 
-  Value IsOdd = (Quarters & Half / 2) != 0;
+  Value IsOdd = asSigned(Quarters << 1) < 0;
   Radius =
       bitcast(math::asUnsigned(Radius) ^ (Quarters & Half), Radius.getScalar());
   return {Radius * select(IsOdd, -Sine, Cosine),

@@ -34,18 +34,17 @@ Block philox(const Block &Counter, Value Key) {
   // there, under upper halves that mean nothing, saves shuffles in each round.
   bool IsSIMD = Key.getBuilder().getTarget().GroupSize == 1;
   auto Hold = [&](Value V) { return convert(V, IsSIMD ? S::U64 : S::U32); };
-  auto Multiply = [](Value Word, std::uint32_t By) {
-    return (convert(Word, S::U64) & 0xFFFFFFFF) * By;
+  auto Multiply = [&](Value Word, std::uint32_t By) {
+    Value Product = (IsSIMD ? Word & 0xFFFFFFFF : convert(Word, S::U64)) * By;
+    return std::pair(Hold(Product >> 32), Hold(Product));
   };
   Block X = {Hold(Counter[0]), Hold(Counter[1]), Hold(Counter[2]),
              Hold(Counter[3])};
   for (std::uint32_t Round = 0; Round < Rounds; ++Round) {
-    Value First = Multiply(X[0], Multipliers[0]);
-    Value Second = Multiply(X[2], Multipliers[1]);
-    X = {Hold(Second >> 32) ^ (X[1] ^ Hold(getLow(Key) + Round * KeySteps[0])),
-         Hold(Second),
-         Hold(First >> 32) ^ (X[3] ^ Hold(getHigh(Key) + Round * KeySteps[1])),
-         Hold(First)};
+    auto [High0, Low0] = Multiply(X[0], Multipliers[0]);
+    auto [High2, Low2] = Multiply(X[2], Multipliers[1]);
+    X = {High2 ^ (X[1] ^ Hold(getLow(Key) + Round * KeySteps[0])), Low2,
+         High0 ^ (X[3] ^ Hold(getHigh(Key) + Round * KeySteps[1])), Low0};
   }
   return {getLow(X[0]), getLow(X[1]), getLow(X[2]), getLow(X[3])};
 }

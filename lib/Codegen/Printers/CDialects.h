@@ -30,6 +30,8 @@ struct CDialect {
   std::string_view LocalId;
   std::string_view Barrier;
   std::string_view AtomicAdd;
+  /// The upper half of the product of two u32.
+  std::string_view MultiplyHigh;
 
   /// What a maths function's name ends with for f32.
   std::string_view Float32Suffix;

@@ -233,6 +233,18 @@ private:
                     : absl::StrFormat("(%a)", Double);
   }
 
+  /// Whether it multiplies a widened U32 by a constant of 32 bits. Compilers
+  /// take two instructions for that unless it is spelled in halves.
+  bool isWideningProduct(const Instruction &I) const {
+    if (I.Operation != Primitive::Mul || I.Result.Element != Scalar::U64)
+      return false;
+    const Instruction &Word = Kernel.Body[I.Operands[0]];
+    const Instruction &By = Kernel.Body[I.Operands[1]];
+    return Word.Code == Opcode::Convert &&
+           getType(Word, 0).Element == Scalar::U32 &&
+           By.Code == Opcode::Constant && By.Immediate >> 32 == 0;
+  }
+
   std::string compute(const Instruction &I, int Lane) const {
     const PrimitiveInfo &Info = getInfo(I.Operation);
     Scalar Element = getType(I, I.Operands.size() - 1).Element;
@@ -243,6 +255,10 @@ private:
       return concat(Info.CFunction,
                     Element == Scalar::F32 ? Spell.Float32Suffix : "", "(",
                     absl::StrJoin(Inputs, ", "), ")");
+    if (isWideningProduct(I))
+      return absl::Substitute(
+          "(u64)$0((u32)$1, (u32)$2) << 32 | (u32)$1 * (u32)$2",
+          toPiece(Spell.MultiplyHigh), Inputs[0], Inputs[1]);
     if (I.Operation == Primitive::Not && Element == Scalar::Bool)
       return concat("!", Inputs[0]);
     // C would do these in a signed type, where they may overflow.
