@@ -5,9 +5,8 @@
 #include <numbers>
 #include <thread>
 
-#include "ArrayTest.h"
+#include "RandomTest.h"
 #include "Reference.h"
-#include "streamexecutor/Random.h"
 
 namespace streamexecutor::test {
 namespace {
@@ -75,7 +74,10 @@ TEST_P(RandomGenerator, EmptyAndOddShapesHaveTheirSize) {
   EXPECT_EQ(G.getState().Position, 14U);
 }
 
-TEST_P(RandomGenerator, EstimatesPiWithoutStoringThePoints) {
+using RandomMemory = ArrayTest;
+SE_SWEEP_DRAWS(RandomMemory);
+
+TEST_P(RandomMemory, EstimatesPiWithoutStoringThePoints) {
   constexpr int Count = 1 << 24;
   Meter Work(device());
   Generator G(5);

@@ -6,9 +6,8 @@
 #include <functional>
 #include <numeric>
 
-#include "ArrayTest.h"
+#include "RandomTest.h"
 #include "Reference.h"
-#include "streamexecutor/Random.h"
 
 namespace streamexecutor::test {
 namespace {
@@ -39,6 +38,14 @@ template <typename Function> auto tabulate(uint64_t Count, Function Element) {
   return Elements;
 }
 
+uint64_t digest(Array Drawn) {
+  uint64_t Sum = 0;
+  for (double Value : realsOf(stored(std::move(Drawn))))
+    Sum = std::rotl(Sum, 5) * 0x100000001B3 + std::bit_cast<uint64_t>(Value);
+  return Sum;
+}
+constexpr uint64_t NormalDigest = 15408660586377065098U;
+
 using RandomValues = ArrayTest;
 SE_TEST_ON_EVERY_DEVICE(RandomValues);
 
@@ -54,8 +61,20 @@ TEST_P(RandomValues, BitsAreRandom123sKnownAnswers) {
             (Words{0xD16CFE09, 0x94FDCCEB, 0x5001E420, 0x24126EA1}));
 }
 
+TEST_P(RandomValues, ASampleOfDrawsMatchesTheReference) {
+  EXPECT_TRUE(holds(
+      startAt().uniform(260)(Slice(3, None)) * 2, {257},
+      tabulate(257, [](uint64_t I) { return 2 * Model.uniform(I + 3, 24); })));
+  EXPECT_EQ(wordsOf(startAt().integers(0, 3U << 30, 257, DType::UInt32, true)),
+            tabulate(257, [](uint64_t I) { return Model.upTo(I, 3U << 30); }));
+  EXPECT_EQ(digest(startAt().normal(20011)), NormalDigest);
+}
+
+using RandomSweeps = ArrayTest;
+SE_SWEEP_DRAWS(RandomSweeps);
+
 // Worked out from the manual's formulas, in Python's exact arithmetic.
-TEST_P(RandomValues, OneSeedGivesTheGoldenSequence) {
+TEST_P(RandomSweeps, OneSeedGivesTheGoldenSequence) {
   Generator G(42);
   EXPECT_TRUE(holds(G.uniform(4), {4},
                     {0x1.39d5ep-1, 0x1.dfd524p-2, 0x1.2bf5p-4, 0x1.5d0accp-2}));
@@ -73,7 +92,7 @@ TEST_P(RandomValues, OneSeedGivesTheGoldenSequence) {
   EXPECT_EQ(G.getState(), (random::State{42, 0, 10}));
 }
 
-TEST_P(RandomValues, UniformIsTheWordsHighestBitsAtEverySize) {
+TEST_P(RandomSweeps, UniformIsTheWordsHighestBitsAtEverySize) {
   for (std::int64_t Count : {0, 1, 31, 257, 100003})
     EXPECT_TRUE(holds(
         startAt().uniform(Count), {Count},
@@ -92,7 +111,7 @@ TEST_P(RandomValues, UniformIsTheWordsHighestBitsAtEverySize) {
   }
 }
 
-TEST_P(RandomValues, ThePositionWraps) {
+TEST_P(RandomSweeps, ThePositionWraps) {
   Reference End = {7, 3, ~uint64_t{0} - 2};
   Generator G = startAt(End);
   EXPECT_EQ(wordsOf(G.bits(31, DType::UInt64)),
@@ -101,7 +120,7 @@ TEST_P(RandomValues, ThePositionWraps) {
 }
 
 /// The second term of each bound is from rounding the logarithm's argument.
-TEST_P(RandomValues, NormalAndExponentialFollowTheirFormulas) {
+TEST_P(RandomSweeps, NormalAndExponentialFollowTheirFormulas) {
   constexpr int Count = 20011;
   for (int Width : {32, 64}) {
     DType Type = Width == 32 ? DType::Float32 : DType::Float64;
@@ -118,18 +137,12 @@ TEST_P(RandomValues, NormalAndExponentialFollowTheirFormulas) {
   }
 }
 
-TEST_P(RandomValues, NormalAndExponentialKeepTheirLastBits) {
-  auto Digest = [](Array Drawn) {
-    uint64_t Sum = 0;
-    for (double Value : realsOf(stored(std::move(Drawn))))
-      Sum = std::rotl(Sum, 5) * 0x100000001B3 + std::bit_cast<uint64_t>(Value);
-    return Sum;
-  };
-  EXPECT_EQ(Digest(startAt().normal(20011)), 15408660586377065098U);
-  EXPECT_EQ(Digest(startAt().normal(20011, DType::Float64)),
+TEST_P(RandomSweeps, NormalAndExponentialKeepTheirLastBits) {
+  EXPECT_EQ(digest(startAt().normal(20011)), NormalDigest);
+  EXPECT_EQ(digest(startAt().normal(20011, DType::Float64)),
             8470693787297031393U);
-  EXPECT_EQ(Digest(startAt().exponential(20011)), 6735963014871904929U);
-  EXPECT_EQ(Digest(startAt().exponential(20011, DType::Float64)),
+  EXPECT_EQ(digest(startAt().exponential(20011)), 6735963014871904929U);
+  EXPECT_EQ(digest(startAt().exponential(20011, DType::Float64)),
             2524009786139532246U);
 }
 
@@ -150,7 +163,7 @@ Generator findBlock(Reference::Block X) {
       {0, X[2] + (uint64_t{X[3]} << 32), X[0] + (uint64_t{X[1]} << 32)});
 }
 
-TEST_P(RandomValues, ExtremeWordsStayInRange) {
+TEST_P(RandomSweeps, ExtremeWordsStayInRange) {
   Generator Zeros = findBlock({0, 0, 0, 0});
   Generator Ones = findBlock({~0U, ~0U, ~0U, ~0U});
   auto First = [](Array Drawn) { return realsOf(stored(std::move(Drawn)))[0]; };
@@ -179,7 +192,7 @@ TEST_P(RandomValues, ExtremeWordsStayInRange) {
     EXPECT_LT(First(Generator(Ones).poisson(Rate, 1)), 55) << Rate;
 }
 
-TEST_P(RandomValues, IntegersRejectWhatWouldBiasThem) {
+TEST_P(RandomSweeps, IntegersRejectWhatWouldBiasThem) {
   // Just above a power of two, half of all words are rejected.
   for (uint64_t Highest :
        {0ULL, 5ULL, 255ULL, 1ULL << 31, 3ULL << 30, 0xFFFFFFFEULL,
@@ -190,7 +203,7 @@ TEST_P(RandomValues, IntegersRejectWhatWouldBiasThem) {
         << Highest;
 }
 
-TEST_P(RandomValues, IntegersCoverTheWholeOfEachType) {
+TEST_P(RandomSweeps, IntegersCoverTheWholeOfEachType) {
   struct Case {
     DType Type;
     std::int64_t Low;
@@ -222,7 +235,7 @@ TEST_P(RandomValues, IntegersCoverTheWholeOfEachType) {
   }
 }
 
-TEST_P(RandomValues, PoissonFollowsItsAlgorithmsInEachLane) {
+TEST_P(RandomSweeps, PoissonFollowsItsAlgorithmsInEachLane) {
   constexpr int Count = 4001;
   const Reals Rates = {0, 1e-3, 0.7, 9.999, 10, 12.5, 333.25, 1e6};
   auto GetRate = [&](uint64_t I) { return Rates[I * 7 / 3 % Rates.size()]; };
@@ -236,7 +249,7 @@ TEST_P(RandomValues, PoissonFollowsItsAlgorithmsInEachLane) {
         << Rate;
 }
 
-TEST_P(RandomValues, ParametersScaleTheStandardValuesAndBroadcast) {
+TEST_P(RandomSweeps, ParametersScaleTheStandardValuesAndBroadcast) {
   Array Row = asArray({1.0F, 2.0F, 4.0F});
   Array Column = asArray({-8, 0}, {2, 1});
   auto Table = [](const std::function<double(uint64_t, double, double)> &Of) {
@@ -274,7 +287,7 @@ TEST_P(RandomValues, ParametersScaleTheStandardValuesAndBroadcast) {
                     })));
 }
 
-TEST_P(RandomValues, FusedAndViewedDrawsEqualStoredOnes) {
+TEST_P(RandomSweeps, FusedAndViewedDrawsEqualStoredOnes) {
   using Step = std::function<Array(Array)>;
   std::vector<Step> Steps = {
       [](Array A) { return copy(transpose(std::move(A))); },
@@ -315,7 +328,7 @@ TEST_P(RandomLayouts, ShortRowsNeedNotHoldWholeBlocks) {
   }
 }
 
-TEST_P(RandomValues, APermutationSortsOneWordForEachItem) {
+TEST_P(RandomSweeps, APermutationSortsOneWordForEachItem) {
   for (std::int64_t Count : {0, 1, 257}) {
     Integers Order(Count);
     std::iota(Order.begin(), Order.end(), 0);
@@ -332,7 +345,7 @@ TEST_P(RandomValues, APermutationSortsOneWordForEachItem) {
   }
 }
 
-TEST_P(RandomValues, AFewPicksOfManyAreTheFirstDistinctIntegers) {
+TEST_P(RandomSweeps, AFewPicksOfManyAreTheFirstDistinctIntegers) {
   for (std::int64_t Count : {5312LL, 1LL << 50}) {
     Integers Picks;
     for (uint64_t I = 0; Picks.size() < 300; ++I)
@@ -347,7 +360,7 @@ TEST_P(RandomValues, AFewPicksOfManyAreTheFirstDistinctIntegers) {
   }
 }
 
-TEST_P(RandomValues, WeightedPicksFollowTheirDefinitions) {
+TEST_P(RandomSweeps, WeightedPicksFollowTheirDefinitions) {
   // These come to whole numbers of tickets, 2^53 for each unit.
   const Reals Weights = {0, 1, 4, 0, 2, 1, 0};
   const Reals ItemOfEighth = {1, 2, 2, 2, 2, 4, 4, 5};
