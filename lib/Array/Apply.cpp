@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "Array/Handles.h"
 #include "Array/Promotion.h"
 #include "Support/Errors.h"
 
@@ -173,7 +174,7 @@ Array computeUpdate(std::string_view Operation, ScalarOp Op, Array Old,
   Shape Extents = Old.getShape();
   ArrayOrScalar First(std::move(Old));
   Array Result = apply(Operation, Op, {&First, &Operand});
-  if (!Result.isOK())
+  if (checkOperand(Result))
     return Result;
   if (!canCastSameKind(Result.getDType(), Type))
     return makeFailed(

@@ -273,6 +273,7 @@ Array bincount(Array A, OptionalWeights Weights, AnyInteger MinLength) {
                              ", is negative");
     if (Weights.Value)
       SE_TRY(checkReal("the weights", *Weights.Value));
+    makeRepeatable(A);
     Expected<std::int64_t> Length = findBinCount(A);
     if (!Length)
       return makeFailed(Length.takeError());

@@ -14,6 +14,7 @@ static Array addCheck(std::string_view Operation, Array IsBad, Array Detail,
   if (Guarded && Guarded->Context != &Context)
     return makeFailed(Operation, makeMixedDevicesError(Guarded->Context->Owner,
                                                        Context.Owner));
+  makeRepeatable(IsBad);
   GraphLock Graph(Context);
   Context.Ledger.trim(Graph);
   Expected<CheckSite> Site = Context.Ledger.open(

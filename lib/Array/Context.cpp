@@ -91,11 +91,14 @@ Expected<StreamState *> ArrayContext::getStream() const {
 
 void ArrayContext::addPending(Node &N) {
   N.LargestSource = 1;
+  if (N.What == Node::Kind::Reduce || N.What == Node::Kind::Scan)
+    N.DependsOnOrder = dependsOnOrder(static_cast<ReduceOp>(N.Op), N.Type);
   for (const Edge &Operand : N.getOperands()) {
     if (const Node *Base = Operand.Base) {
       N.Depth = std::max(N.Depth, Base->Depth);
       N.LargestSource = std::max(N.LargestSource, Base->LargestSource);
       N.IsTraced |= Base->IsTraced && N.What == Node::Kind::Apply;
+      N.DependsOnOrder |= Base->DependsOnOrder;
       if (!Base->Checks.empty()) [[unlikely]]
         N.setChecks(N.Checks.join(Base->Checks));
     }
@@ -121,6 +124,7 @@ void ArrayContext::markStored(Node &N, BufferRef Memory) {
   N.What = Node::Kind::Stored;
   N.Memory = std::move(Memory);
   N.Site.reset();
+  N.DependsOnOrder = false;
   N.Depth = 0;
   N.LargestSource = N.Size;
   for (Edge &Operand : N.getOperands())

@@ -152,6 +152,10 @@ void Fuser::storeSurvivors(bool StoresDeep) {
     if (!N.hasOperands() || N.isStored() || N.IsTraced || Note.IsMarked ||
         std::cmp_not_equal(Note.FirstInstance, I))
       continue;
+    if (N.IsComputedOnce) {
+      store(N);
+      continue;
+    }
     Node *Stale = nullptr;
     for (const Edge &Operand : N.getOperands())
       if (Operand.Base && Operand.Base->Note.Link)

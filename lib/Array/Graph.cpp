@@ -291,6 +291,27 @@ Array makePending(std::string_view Operation, const NodeRecipe &Recipe,
   return finish(Graph, Made);
 }
 
+void makeRepeatable(const Array &A) {
+  if (checkOperand(A))
+    return;
+  GraphLock Graph(*ArrayAccess::getBase(A)->Context);
+  std::uint64_t Pass = Graph.Context.beginPass();
+  absl::InlinedVector<Node *, 8> Unvisited = {ArrayAccess::getBase(A)};
+  while (!Unvisited.empty()) {
+    Node *Next = Unvisited.back();
+    Unvisited.pop_back();
+    if (!Next || !Next->DependsOnOrder ||
+        std::exchange(Next->Note.Pass, Pass) == Pass)
+      continue;
+    // The outermost reduction is the smallest thing that settles it.
+    Next->IsComputedOnce =
+        Next->What == Kind::Reduce || Next->What == Kind::Scan;
+    if (!Next->IsComputedOnce)
+      for (const Edge &Operand : Next->getOperands())
+        Unvisited.push_back(Operand.Base);
+  }
+}
+
 Array makeDraws(std::string_view Operation, Distribution Law,
                 const Shape &Extents, DType Type, Array FirstCounter,
                 const ConstantBits &Key, Input Parameter) {

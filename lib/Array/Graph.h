@@ -129,6 +129,11 @@ Array makeDraws(std::string_view Operation, Distribution Law,
                 const Shape &Extents, DType Type, Array FirstCounter,
                 const ConstantBits &Key, Input Parameter);
 
+/// Makes all kernels that compute `A` agree to the bit, as they must if one
+/// sizes or checks what another indexes. Without this, each may add up a
+/// pending sum in its own order. Evaluates nothing.
+void makeRepeatable(const Array &A);
+
 /// Writes `Source`, which has the destination's type, after broadcasting it. If
 /// that is refused, for whatever reason, the storage is failed.
 void write(std::string_view Operation, const Array &Destination, Input Source);

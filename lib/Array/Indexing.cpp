@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <variant>
 
+#include "Array/Handles.h"
 #include "Array/Views.h"
 #include "Support/Errors.h"
 
@@ -55,7 +56,7 @@ std::size_t countAxes(const Index &I) {
 }
 
 Error checkPicker(const Picker &Next, const Shape &Whole) {
-  SE_TRY(Next.Indices.getStatus());
+  SE_TRY(checkOperand(Next.Indices));
   if (!Next.isMask())
     return checkIndexType(Next.Indices);
   Shape Covered(std::span(Whole.begin() + Next.Axis, Next.AxisCount));
@@ -90,7 +91,7 @@ bool arePickersAdjacent(std::span<const Index> Indices) {
 } // namespace
 
 Error checkIndexType(const Array &Indices) {
-  SE_TRY(Indices.getStatus());
+  SE_TRY(checkOperand(Indices));
   if (isInteger(Indices.getDType()))
     return Error::success();
   return invalidArgument("indices must be integers, not ",

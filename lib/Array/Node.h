@@ -132,6 +132,11 @@ public:
   /// Stored, and kept alive only by pending nodes.
   bool IsOrphan = false;
   bool IsAssumedStored = false;
+  /// Is, or may be computed from, a pending sum whose bits depend on the
+  /// kernel.
+  bool DependsOnOrder = false;
+  /// The first kernel that computes it has to store it.
+  bool IsComputedOnce = false;
   /// Depends on a Parameter, and so cannot be evaluated.
   bool IsTraced = false;
 

@@ -4,6 +4,7 @@
 
 #include "Array/Arguments.h"
 #include "Array/Check.h"
+#include "Array/Handles.h"
 #include "Array/Indexing.h"
 #include "Array/Views.h"
 #include "Support/Errors.h"
@@ -20,7 +21,7 @@ static Error describeBadIndex(std::string Index, std::int64_t Extent,
 
 Array PickBuilder::check(Array Indices, std::int64_t Extent,
                          std::optional<std::size_t> Axis) {
-  if (Error E = Indices.getStatus())
+  if (Error E = checkOperand(Indices))
     return Indices;
   if (Error E = checkIndexType(Indices))
     return makeFailed(Operation, E);
@@ -52,7 +53,7 @@ Array PickBuilder::check(Array Indices, std::int64_t Extent,
 
 void PickBuilder::add(Array Indices, std::int64_t Extent, std::int64_t Step) {
   if (!Failure)
-    Failure = Indices.getStatus();
+    Failure = checkOperand(Indices);
   if (!Failure && Offsets &&
       !broadcastShapes(peekShape(*Offsets), peekShape(Indices)))
     Failure = withContext(Operation,
@@ -115,9 +116,9 @@ Expected<Picks> PickBuilder::finish(const Layout &Rest, std::size_t Place) {
 }
 
 Expected<Picks> PickBuilder::finishAlong(const Layout &Rest) {
-  SE_TRY(Whole.getStatus());
+  SE_TRY(checkOperand(Whole));
   SE_TRY(Failure);
-  SE_TRY(Offsets->getStatus());
+  SE_TRY(checkOperand(*Offsets));
   std::optional<Shape> Extents =
       broadcastShapes(Rest.Extents, peekShape(*Offsets));
   if (!Extents)

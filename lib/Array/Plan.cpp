@@ -33,7 +33,8 @@ bool PlanCache::signNode(Node &N, bool HasOwnShape) {
   if (!N.hasOperands()) {
     Signature.push_back(pack(N.IsExternal, N.Op, N.Type, N.What));
   } else {
-    int Flags = (N.IsPrelude ? 4 : 0) + (N.Pins ? 2 : 0) + N.isNamed();
+    int Flags = (N.IsComputedOnce ? 8 : 0) + (N.IsPrelude ? 4 : 0) +
+                (N.Pins ? 2 : 0) + N.isNamed();
     Signature.push_back(
         pack(N.OperandCount, N.KeptRank, Flags, std::min(N.Users, 255),
              std::min(N.TimesComputed, 2), N.Op, N.Type, N.What));

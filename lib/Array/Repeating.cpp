@@ -117,6 +117,7 @@ public:
       return Count ? byCount(*Count) : makeFailed(Count.takeError());
     }
     SE_TRY(checkLength(Counts.getSize()));
+    makeRepeatable(Counts);
     Array Ends = cumsum(Counts, 0, DType::Int64);
     Expected<std::vector<std::int64_t>> Found =
         stack({min(ensureType(std::move(Counts), DType::Int64)), min(Ends),

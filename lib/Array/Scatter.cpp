@@ -3,6 +3,7 @@
 /// the outcome never depends on which thread comes first.
 
 #include "Array/Scatter.h"
+#include "Array/Handles.h"
 
 #include "Array/Arguments.h"
 #include "Array/Gather.h"
@@ -53,7 +54,7 @@ Sorted sortPicks(std::string_view Operation, Picks &To) {
 /// Guards out each pick that a later one repeats.
 Error keepLast(std::string_view Operation, Picks &To) {
   auto [Keys, Positions] = sortPicks(Operation, To);
-  SE_TRY(Keys.getStatus());
+  SE_TRY(checkOperand(Keys));
   Device On = Keys.getDevice();
   Array IsLast = makeConstant(Operation, Keys.getShape(), DType::Bool, {1}, On);
   Slice Earlier(None, -1);
@@ -83,9 +84,11 @@ Array sumRepeats(std::string_view Operation, Picks &To, Array Values,
                  DType Type) {
   Shape Extents = flattenPicks(To.Origin.getShape(), To);
   Shape OffsetShape = flattenPicks(To.Offsets.getShape(), To);
+  while (Values.getRank() > To.Origin.getRank() && peekShape(Values)[0] == 1)
+    Values = std::move(Values)(0);
   bool Varies = variesWithPicks(Values, To);
   auto [Keys, Positions] = sortPicks(Operation, To);
-  if (!Keys.isOK())
+  if (checkOperand(Keys))
     return std::move(Keys);
   Values = reshape(stretch(Operation, std::move(Values), To.Origin.getShape()),
                    Extents);
@@ -139,7 +142,7 @@ Error tryScatter(std::string_view Operation, Expected<Picks> To, Input Source,
   if (!To)
     return To.takeError();
   if (!Source.IsConstant)
-    SE_TRY(Source.Value.getStatus());
+    SE_TRY(checkOperand(Source.Value));
   if (Mode == ScatterMode::Add)
     return addPicks(Operation, std::move(*To), std::move(Source));
   if (Mode == ScatterMode::Last && !Source.IsConstant &&
@@ -163,9 +166,10 @@ Error scatter(std::string_view Operation, const Array &Destination,
 Error scatterUnchecked(std::string_view Operation, const Array &Destination,
                        Array Indices, std::size_t Axis, Array Values,
                        ScatterMode Mode) {
-  SE_TRY(Destination.getStatus());
+  SE_TRY(checkOperand(Destination));
   Layout Whole = getLayout(Destination);
   PickBuilder Builder(Operation, Destination, PickBuilder::Purpose::Write);
+  makeRepeatable(Indices);
   Array IsWanted = Indices >= 0;
   Builder.add(std::move(Indices), Whole.Extents[Axis], Whole.Steps[Axis]);
   Expected<Picks> To = Builder.finish(withoutAxes(Whole, Axis, 1), Axis);
@@ -177,7 +181,7 @@ Error scatterUnchecked(std::string_view Operation, const Array &Destination,
 
 Array compact(std::string_view Operation, Array Values, Array Mask) {
   for (const Array *Operand : {&Values, &Mask})
-    if (Error E = Operand->getStatus())
+    if (Error E = checkOperand(*Operand))
       return makeFailed(E);
   DType Type = Values.getDType();
   Values = ravel(std::move(Values));
@@ -186,6 +190,7 @@ Array compact(std::string_view Operation, Array Values, Array Mask) {
   if (Size == 0)
     return makeCopy(Operation, std::move(Values), Type);
 
+  makeRepeatable(Mask);
   DType Counter = Size <= INT32_MAX ? DType::Int32 : DType::Int64;
   Scanned Ranks =
       makeScan(Operation, {ReduceOp::Sum}, Input::of(Mask, Counter), 0);
@@ -199,6 +204,8 @@ Array compact(std::string_view Operation, Array Values, Array Mask) {
   // Even a pass that finds nothing makes the operands' checks.
   Array Found = makeUninitialized(
       Operation, {std::max<std::int64_t>(*Count, 1)}, Type, Mask.getDevice());
+  // The bound matters only if shared memory is changed between the passes.
+  Mask = std::move(Mask) & (Ranks.Running <= *Count);
   Picks To{makeView(Found, {{Size}, {0}, 0, Type}),
            std::move(Ranks.Running) - 1, std::move(Mask)};
   if (Error E =

@@ -31,6 +31,16 @@ Array findLowest(Array A, Array Positions, const ReducedAxes &Axes) {
                 DType::Int64);
 }
 
+bool holdsExactly(DType Type, const Scalar &Number) {
+  DType Own = ScalarAccess::getType(Number);
+  Expected<ConstantBits> Converted = toConstant(Number, Type);
+  if (!Converted)
+    return false;
+  ConstantBits Back = {};
+  convertElements(Converted->data(), Type, Back.data(), Own, 1);
+  return Back == *toConstant(Number, Own);
+}
+
 } // namespace
 
 Array flatnonzero(Array A) { return findFlat("flatnonzero", std::move(A)); }
@@ -99,10 +109,9 @@ Array searchsorted(Array Sorted, ArrayOrScalar Values, Side End) {
   DType Type = promote(std::array{&Table, &Values});
   Table = false;
   // A number that the table's type would change is compared in its own.
-  if (!ArrayAccess::getArray(Values) && isInteger(Type) &&
-      !toConstant(ArrayAccess::getScalar(Values), Type))
-    Type =
-        resultType(Type, ScalarAccess::getType(ArrayAccess::getScalar(Values)));
+  if (const Scalar &Number = ArrayAccess::getScalar(Values);
+      !ArrayAccess::getArray(Values) && !holdsExactly(Type, Number))
+    Type = resultType(Type, ScalarAccess::getType(Number));
   Input Needles = toInput(Name, std::move(Values), Type);
   NodeRecipe Recipe{Node::Kind::Search, static_cast<std::uint8_t>(End),
                     Needles.Value.getShape(), DType::Int64};

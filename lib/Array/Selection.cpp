@@ -30,7 +30,7 @@ Selection::Selection(Array Indexed, std::span<const Index> Indices)
     : View(changeLayout(Reading, std::move(Indexed), [&](Layout &L) {
         return applyIndices(L, Indices, Pickers);
       })) {
-  if (!View.isOK())
+  if (checkOperand(View))
     Pickers.Each.clear();
   if (Pickers.Each.empty())
     return;
@@ -41,7 +41,7 @@ Selection::Selection(Array Indexed, std::span<const Index> Indices)
 
 Expected<Picks> Selection::pick(std::string_view Operation, Array From,
                                 PickBuilder::Purpose Use) {
-  SE_TRY(From.getStatus());
+  SE_TRY(checkOperand(From));
   Layout Whole = getLayout(From);
   PickBuilder Builder(Operation, std::move(From), Use);
   std::size_t Axis = Pickers.Place;
@@ -108,6 +108,7 @@ ArrayOrScalar Selection::spread(std::string_view Operation,
       return Error::success();
     });
 
+  makeRepeatable(Mask);
   Expected<std::int64_t> Count = countNonzero(Mask).item<std::int64_t>();
   if (!Count)
     return makeFailed(Count.takeError());
@@ -121,9 +122,9 @@ ArrayOrScalar Selection::spread(std::string_view Operation,
                         Mask.getDevice());
   DType Counter = Extent <= INT32_MAX ? DType::Int32 : DType::Int64;
   Array Ranks = reshape(cumsum(Mask, None, Counter), Mask.getShape());
-  return takeUnchecked(Operation, std::move(*Values),
-                       maximum(astype(std::move(Ranks), DType::Int64) - 1, 0),
-                       Axis);
+  return takeUnchecked(
+      Operation, std::move(*Values),
+      clip(astype(std::move(Ranks), DType::Int64) - 1, 0, Extent - 1), Axis);
 }
 
 void Selection::writeMasked(std::string_view Operation, Input Source) {

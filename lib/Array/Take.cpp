@@ -4,6 +4,7 @@
 #include "Array/Apply.h"
 #include "Array/Arguments.h"
 #include "Array/Gather.h"
+#include "Array/Handles.h"
 #include "Array/Picks.h"
 #include "Array/Views.h"
 #include "Support/Errors.h"
@@ -18,7 +19,7 @@ namespace {
 
 Expected<std::size_t> findAxis(std::string_view Operation, const Array &A,
                                std::int64_t Axis) {
-  SE_TRY(A.getStatus());
+  SE_TRY(checkOperand(A));
   Expected<std::size_t> Found = resolveAxis(Axis, A.getRank());
   if (!Found)
     return withContext(concat(Operation, " of shape ", format(peekShape(A))),
@@ -28,7 +29,7 @@ Expected<std::size_t> findAxis(std::string_view Operation, const Array &A,
 
 Expected<Picks> pickFlat(std::string_view Operation, Array A, Array Indices,
                          Purpose Use) {
-  SE_TRY(A.getStatus());
+  SE_TRY(checkOperand(A));
   Layout Whole = getLayout(A);
   PickBuilder Builder(Operation, std::move(A), Use);
   Builder.add(Builder.check(std::move(Indices), countElements(Whole.Extents),
@@ -50,7 +51,7 @@ Expected<Picks> pickSlices(std::string_view Operation, Array A, Array Indices,
 Expected<Picks> pickAlong(std::string_view Operation, Array A, Array Indices,
                           std::int64_t Given, Purpose Use) {
   SE_TRY_ASSIGN(std::size_t Axis, findAxis(Operation, A, Given));
-  SE_TRY(Indices.getStatus());
+  SE_TRY(checkOperand(Indices));
   Layout Whole = getLayout(A);
   std::size_t Rank = Whole.Extents.size();
   if (std::cmp_not_equal(Indices.getRank(), Rank))
@@ -80,7 +81,7 @@ Expected<Picks> pickAlong(std::string_view Operation, Array A, Array Indices,
 Array cycle(Array Values, std::int64_t Count) {
   Values = ravel(std::move(Values));
   std::int64_t Size = Values.getSize();
-  if (Size == 1 || !Values.isOK())
+  if (Size == 1 || checkOperand(Values))
     return Values;
   if (Size >= Count)
     return std::move(Values)(Slice(0, Count));

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "Array/Arguments.h"
+#include "Array/Handles.h"
 #include "Array/Node.h"
 #include "Array/Views.h"
 #include "Support/Errors.h"
@@ -15,7 +16,7 @@ using namespace detail;
 
 Array detail::changeLayout(std::string_view Operation, Array A,
                            absl::FunctionRef<Error(Layout &)> Change) {
-  if (Error E = A.getStatus())
+  if (Error E = checkOperand(A))
     return makeFailedView(std::move(A), E);
   Layout View = getLayout(A);
   Error E = Change(View);

@@ -49,6 +49,8 @@ StoredElement RegionEmitter::loadEach(std::size_t PortIndex, Value Indices) {
 Element RegionEmitter::gather(Point &At, const RegionValue &Wanted) {
   const Port &P = Structure.Ports[Wanted.Slot];
   Value Offset = convert(evaluate(At, Wanted.Operands[0]).Real, IndexType);
+  if (At.IsLive.exists())
+    Offset = select(At.IsLive, Offset, 0);
   if (Offset.getLanes() == 1)
     return decode(P.Type,
                   load(At, Wanted.Slot, getElementIndex(At, P) + Offset));
@@ -96,7 +98,7 @@ Element RegionEmitter::search(Point &At, const RegionValue &Wanted) {
 Element RegionEmitter::check(Point &At, const RegionValue &Wanted) {
   Element IsBad = evaluate(At, Wanted.Operands[0]);
   Value Details = evaluate(At, Wanted.Operands[1]).Real;
-  B.when(B.any(IsBad.Real), [&] {
+  B.when(both(At.IsLive, B.any(IsBad.Real)), [&] {
     Value Detail = B.extract(Details, IsBad.Real.getLanes() - 1);
     for (int Lane = IsBad.Real.getLanes() - 2; Lane >= 0; --Lane)
       Detail =

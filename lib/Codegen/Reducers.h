@@ -44,6 +44,12 @@ constexpr bool needsPosition(ReduceOp Op) {
   return Op == ReduceOp::ArgMin || Op == ReduceOp::ArgMax;
 }
 
+/// Whether another bracketing can give another value.
+constexpr bool dependsOnOrder(ReduceOp Op, DType Result) {
+  bool Picks = Op >= ReduceOp::Min && Op <= ReduceOp::ArgMax;
+  return Op == ReduceOp::Custom || (isInexact(Result) && !Picks);
+}
+
 /// A reduction's running state: a tuple of values, lane by lane. A part with
 /// one lane stands for all.
 using ReduceState = absl::InlinedVector<ir::Value, 4>;

@@ -19,7 +19,7 @@ namespace streamexecutor::detail {
 struct Point {
   /// A point inside this one's loops, which sees this one's values.
   Point makeChild() const {
-    return {this, Coordinates, VectorDimension, Width};
+    return {this, Coordinates, VectorDimension, Width, IsLive};
   }
   void place(int Dimension, ir::Value Coordinate, int Lanes = 1) {
     Coordinates[Dimension] = Coordinate;
@@ -33,6 +33,9 @@ struct Point {
   std::vector<ir::Value> Coordinates;
   int VectorDimension = -1;
   int Width = 1;
+  /// Does not exist if it always holds. An idle thread has valid coordinates,
+  /// but what it has of a row's reduction or scan is no true result.
+  ir::Value IsLive = {};
   absl::flat_hash_map<ValueIndex, Element> Known = {};
 };
 

@@ -121,6 +121,7 @@ private:
         Start = select(Inside[U], Start, 0);
       }
       Points.push_back(locate(Start, Plan.Width));
+      Points.back().IsLive = Inside[U];
     }
     prefetch(Points);
 

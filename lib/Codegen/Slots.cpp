@@ -33,6 +33,7 @@ Slot findSlot(RegionEmitter &E, Value Item, bool IsSplit) {
       Own.Split = select(Own.IsActive, Own.Split, 0);
     }
     Number = select(Own.IsActive, Number, 0);
+    Own.Row.IsLive = Own.IsActive;
   }
 
   int Inner = Plan.OuterRank - 1;

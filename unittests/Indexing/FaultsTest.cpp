@@ -37,6 +37,18 @@ TEST_P(Faults, FailEveryReadOfTheResultAndItsDependants) {
   EXPECT_OK(synchronize());
 }
 
+TEST_P(Faults, IdleThreadsFindNone) {
+  Array Table = iota(100);
+  EXPECT_EQ(
+      integersOf(take(Table, cumsum(stored(ones(100, DType::Int32))) - 1)),
+      integersOf(Table));
+  Array X = uploadNumbers({100, 101});
+  EXPECT_EQ(realsOf(takeAlongAxis(X, argmax(X, 0, KeepDims), 0)),
+            realsOf(max(X, 0)));
+  Array Weights = stored(ones({100, 101}));
+  EXPECT_TRUE(isNear(average(X, 0, Weights), realsOf(mean(X, 0))));
+}
+
 TEST_P(FaultRules, SpareWhatTheSameKernelAlsoStores) {
   Array Indices = asArray({1, 9, 2});
   Array Bad = iota(5)(Indices);
@@ -128,7 +140,10 @@ TEST_P(FaultRules, WrongDataFailsItsDestinationUntilAllIsOverwritten) {
   EXPECT_THAT(read(A), namesTheIndex());
   EXPECT_THAT(A.takeError(), namesTheIndex());
   EXPECT_THAT(read(A), namesTheIndex());
-  A.assign(1);
+  A(A > 99) = 1;
+  A(iota(2)) += 1;
+  EXPECT_THAT(read(A), namesTheIndex());
+  A(Slice()) = 1;
   EXPECT_EQ(numberOf(sum(A)), 6);
 }
 

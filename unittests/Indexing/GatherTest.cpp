@@ -76,6 +76,18 @@ TEST_P(GatherRules, AMaskAndItsValuesTakeNoMemory) {
   EXPECT_LT(Work.getPeakAddedBytes(), MiB);
 }
 
+TEST_P(GatherRules, AMaskIsTheSameForItsCountAndItsElements) {
+  // Whether each element is above the mean depends on how that is added up.
+  for (int Count : {7, 24, 32, 3000, 200001}) {
+    Array X = stored(full(Count, 0.1));
+    Array Above = X > mean(X);
+    Integers Picked = integersOf(iota(Count)(Above));
+    Integers Others = integersOf(iota(Count)(~Above));
+    Picked.insert(Picked.end(), Others.begin(), Others.end());
+    EXPECT_TRUE(Picked == integersOf(iota(Count))) << Count;
+  }
+}
+
 TEST_P(GatherRules, ASelectionHoldsTheElementsOfItsTime) {
   Array A = iota(6);
   Array Indices = asArray({1, 3});
@@ -154,6 +166,7 @@ TEST_P(Gathers, SearchingAgreesWithTheStandardLibrary) {
   EXPECT_TRUE(
       holds(searchsorted(WithNaN, asArray({NaN, Infinity})), {2}, {2, 1}));
   EXPECT_TRUE(holds(searchsorted(iota(4, DType::UInt8), 300), {}, {4}));
+  EXPECT_TRUE(holds(searchsorted(asArray({0.1F}), 0.1, Side::Right), {}, {0}));
 }
 
 TEST_P(GatherRules, BadIndicesAreNamed) {

@@ -121,6 +121,20 @@ TEST_P(ScatterRules, AMaskTakesOneValueForEachElement) {
   EXPECT_TRUE(holds(A, {301, 701}, Wanted));
 }
 
+TEST_P(ScatterRules, AMaskReadsNoValuePastTheLast) {
+  Array A = zeros(8);
+  A(iota(8) >= 0) = iota({8, 1 << 19}, DType::Float32)(Slice(), 0);
+  EXPECT_EQ(numberOf(A(-1)), 7 << 19);
+}
+
+TEST_P(ScatterRules, ValuesMayHaveLeadingAxesOfOne) {
+  for (DType Type : {DType::Int32, DType::Float32}) {
+    Array A = zeros(2, Type);
+    ASSERT_OK(scatterAdd(A, asArray({0, 0}), iota({1, 2}, Type) + 1));
+    EXPECT_TRUE(holds(A, {2}, {3, 0}));
+  }
+}
+
 TEST_P(ScatterRules, TheDestinationMayBeItsOwnSourceAndIndex) {
   constexpr int Count = 100003;
   Array A = stored((arange(Count) + 1) % Count);
