@@ -9,7 +9,7 @@ from multiprocessing.connection import Connection
 import peers
 from peers import Times
 
-GPU_PEERS = ["PyTorch", "CuPy", "JAX", "torch.compile"]
+GPU_PEERS = ["PyTorch", "CuPy", "JAX", "torch.compile", "CUB"]
 GPU_SIZE = 1 << 28
 CPU_SIZE = GPU_SIZE // 16
 

@@ -1,4 +1,4 @@
-"""The array workloads in PyTorch, CuPy, JAX and NumPy, and as plain loops."""
+"""The array workloads in PyTorch, CuPy, JAX, CUB and NumPy, and as plain loops."""
 
 import ctypes
 import importlib
@@ -12,6 +12,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
+
+import bare_cub
 
 Times = dict[str, float]
 Workload = tuple[Callable[..., Any], tuple[Any, ...]]
@@ -192,11 +194,16 @@ def measure(run: Callable[[], Any], wait: Callable[[Any], Any]) -> float:
 
 def warm_up(name: str, n: int) -> Callable[[], Times]:
     """Compiles everything, and gives the function that measures it."""
-    library = open_library(name)
-    calls = {
-        workload: partial(library.prepare(function), *arguments)
-        for workload, (function, arguments) in make_workloads(library, n).items()
-    }
+    library = open_library("PyTorch" if name == "CUB" else name)
+    calls: dict[str, Callable[[], Any]]
+    if name == "CUB":
+        cub, x = bare_cub.build(), library.random(n)
+        calls = {each: bare_cub.prepare(cub, each, x) for each in bare_cub.ROUTINES}
+    else:
+        calls = {
+            workload: partial(library.prepare(function), *arguments)
+            for workload, (function, arguments) in make_workloads(library, n).items()
+        }
     for call in calls.values():
         library.wait(call())
     return lambda: {key: measure(call, library.wait) for key, call in calls.items()}

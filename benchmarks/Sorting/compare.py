@@ -9,11 +9,13 @@ import os
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+
+sys.path.append(str(Path(__file__).parents[1] / "Arrays"))
+bare_cub = importlib.import_module("bare_cub")
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 torch, cupy, jax = (importlib.import_module(name) for name in ("torch", "cupy", "jax"))
@@ -48,24 +50,9 @@ def make_keys(type_name: str, size: str) -> Any:
     return torch.randint(limits.min, limits.max, shape, dtype=dtype, device="cuda")
 
 
-def prepare_cub(cub: ctypes.CDLL, keys: Any) -> Run:
-    size = ctypes.c_size_t()
-    result = torch.empty_like(keys)
-
-    def call(scratch: Any) -> None:
-        places = [ctypes.c_void_p(a.data_ptr()) for a in (keys, result)]
-        address = ctypes.c_void_p(scratch.data_ptr())
-        if cub.sortFloats(address, ctypes.byref(size), *places, keys.numel()):
-            sys.exit("CUB failed")
-
-    call(torch.empty(0))
-    scratch = torch.empty(size.value, dtype=torch.uint8, device="cuda")
-    return lambda: call(scratch)
-
-
 def prepare_peers(name: str, cub: ctypes.CDLL) -> dict[str, Run]:
     function, type_name, size = name.split("/")
-    keys = make_keys(type_name, size)
+    keys = make_keys(type_name, size).squeeze(0)
     for_cupy, for_jax = cupy.from_dlpack(keys), jax.dlpack.from_dlpack(keys)
     if function.startswith("top"):
         k = int(function[3:])
@@ -79,18 +66,14 @@ def prepare_peers(name: str, cub: ctypes.CDLL) -> dict[str, Run]:
         "JAX": lambda: getattr(jax.numpy, function)(for_jax),
     }
     if name.startswith("sort/float32/1x"):
-        peers["CUB"] = prepare_cub(cub, keys)
+        peers["CUB"] = bare_cub.prepare(cub, "sort", keys)
     return peers
 
 
 def main() -> None:
     if len(sys.argv) < 2 or sys.argv[1].startswith("-"):
         sys.exit(__doc__)
-    with tempfile.TemporaryDirectory() as folder:
-        source = Path(__file__).with_name("BareCUB.cu")
-        flags = ["-O3", "-arch=native", "-shared", "-Xcompiler", "-fPIC"]
-        subprocess.run(["nvcc", *flags, source, "-o", f"{folder}/cub.so"], check=True)
-        cub = ctypes.CDLL(f"{folder}/cub.so")
+    cub = bare_cub.build()
     own = subprocess.run(sys.argv[1:], check=True, stdout=subprocess.PIPE, text=True)
     device, _, *lines = own.stdout.splitlines()
     columns = ["CUB", "PyTorch", "CuPy", "JAX"]

@@ -1,7 +1,8 @@
 #include "host/HostPlatform.h"
 
-#include <sys/mman.h>
 #include <cstdlib>
+
+#include <sys/mman.h>
 
 #include "Executor/Interop.h"
 #include "Executor/MemorySharing.h"

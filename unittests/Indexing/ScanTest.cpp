@@ -105,7 +105,7 @@ TEST_P(Scans, TheUsersOperationSeesItsElementsInOrder) {
            (((F & 255) * (G >> 8) + (G & 255)) & 255);
   };
   std::mt19937 Random(3);
-  for (auto [Extents, Axis] :
+  for (const auto &[Extents, Axis] :
        {std::pair(Shape{1, 150001}, 1), {{37, 300}, 1}, {{5003, 40}, 0}}) {
     Integers Functions(Extents[0] * Extents[1]);
     for (std::int64_t &Each : Functions)
@@ -144,7 +144,7 @@ TEST_P(ScanRules, ScansAndReductionsCompose) {
 }
 
 TEST_P(ScanRules, AnArrayMayTakeItsOwnScan) {
-  for (Shape Extents : {Shape{150001, 1}, Shape{300, 45}}) {
+  for (const Shape &Extents : {Shape{150001, 1}, Shape{300, 45}}) {
     Array A = uploadNumbers(Extents);
     Reals Wanted = scanOnHost(realsOf(A), Extents, 0, std::plus<>());
     A.assign(cumsum(A, 0));
