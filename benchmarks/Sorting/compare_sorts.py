@@ -1,6 +1,6 @@
 """Runs SortBenchmark, then its cases in CUB, PyTorch, CuPy and JAX on the same GPU.
 
-Usage: compare_sorts.py COMMAND... such as: compare_sorts.py gpu-bundle/run SortBenchmark
+Usage: compare_sorts.py COMMAND..., where the command runs SortBenchmark
 """
 
 import ctypes

@@ -95,6 +95,21 @@ private:
   std::optional<StreamScope> Scope;
 };
 
+constexpr std::int64_t Two32 = std::int64_t{1} << 32;
+
+/// Skips its tests on any device but a GPU with this much memory.
+template <std::size_t GiB> class LargeGPUTest : public ArrayTest {
+protected:
+  void SetUp() override {
+    ArrayTest::SetUp();
+    if (!hasDevice())
+      return;
+    const DeviceDescription &Facts = device().getDescription();
+    if (Facts.Kind != DeviceKind::GPU || Facts.TotalMemoryBytes < GiB << 30)
+      GTEST_SKIP() << "needs a GPU with " << GiB << " GiB of memory";
+  }
+};
+
 std::vector<DeviceSlot> getQuickDeviceSlots();
 
 } // namespace test

@@ -6,19 +6,8 @@
 namespace streamexecutor::test {
 namespace {
 
-constexpr std::int64_t Two32 = std::int64_t{1} << 32;
-
-class LargeArrays : public ArrayTest {
+class LargeArrays : public LargeGPUTest<40> {
 protected:
-  void SetUp() override {
-    ArrayTest::SetUp();
-    if (!hasDevice())
-      return;
-    const DeviceDescription &Facts = device().getDescription();
-    if (Facts.Kind != DeviceKind::GPU || Facts.TotalMemoryBytes < 10 * Two32)
-      GTEST_SKIP() << "needs a GPU with 40 GiB of memory";
-  }
-
   /// Each byte is its position modulo 251.
   static Array makeBytes(std::int64_t Count) {
     return stored(astype(arange(Count) % 251, DType::UInt8));

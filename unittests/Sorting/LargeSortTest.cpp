@@ -6,19 +6,7 @@
 namespace streamexecutor::test {
 namespace {
 
-constexpr std::int64_t Two32 = std::int64_t{1} << 32;
-
-class LargeSorts : public ArrayTest {
-protected:
-  void SetUp() override {
-    ArrayTest::SetUp();
-    if (!hasDevice())
-      return;
-    const DeviceDescription &Facts = device().getDescription();
-    if (Facts.Kind != DeviceKind::GPU || Facts.TotalMemoryBytes < 16 * Two32)
-      GTEST_SKIP() << "needs a GPU with 64 GiB of memory";
-  }
-};
+using LargeSorts = LargeGPUTest<64>;
 SE_TEST_ON_EVERY_DEVICE(LargeSorts);
 
 TEST_P(LargeSorts, OneRow) {
