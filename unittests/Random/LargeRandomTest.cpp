@@ -10,8 +10,6 @@
 namespace streamexecutor::test {
 namespace {
 
-constexpr std::int64_t Two32 = std::int64_t{1} << 32;
-
 class LargeDraws : public ArrayTest {
 protected:
   void SetUp() override {
