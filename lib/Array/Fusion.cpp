@@ -365,7 +365,7 @@ Fuser::Cut Fuser::run(const Shape &Extents, Fn VisitRoots) {
     Spent = {};
     Outcome = {};
     FirstRowReduction = DeferredCheck = nullptr;
-    RowReductions = 0;
+    RowReductions = DrawWeight = 0;
     WantsNesting = false;
 
     for (std::int64_t Extent : Extents)

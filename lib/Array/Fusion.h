@@ -152,6 +152,8 @@ private:
   int Nesting = 0;
   LoopMask RootLoops = 0;
   std::size_t RowReductions = 0;
+  /// What the draws count as, in values: each is a long run of code.
+  std::size_t DrawWeight = 0;
   Node *FirstRowReduction = nullptr;
   /// Of the write, if the region is a scatter.
   const Scattering *Scatter = nullptr;

@@ -101,11 +101,15 @@ ValueIndex Fuser::visitCheck(Node &N, WalkIndex Path, LoopMask Scope,
 
 ValueIndex Fuser::visitDraw(Node &N, WalkIndex Path, LoopMask Scope,
                             bool IsFirst) {
-  return visitOperands(
-      N,
-      {ValueKind::Draw, N.Type, N.Op,
-       addPort({Port::Kind::DrawPosition, N.Type, Path}, nullptr)},
-      0, Path, Scope, IsFirst);
+  RegionValue Value{ValueKind::Draw, N.Type, N.Op,
+                    addPort({Port::Kind::DrawPosition, N.Type, Path}, nullptr)};
+  ValueIndex Added = visitOperands(N, Value, 0, Path, Scope, IsFirst);
+  // Where a cut would take much memory, a long compilation is the lesser cost.
+  constexpr std::int64_t LargeSize = 1 << 26;
+  constexpr std::int64_t HeaviestDraw = 160;
+  DrawWeight += std::min(estimateCost(Value) * (N.Size < LargeSize ? 3 : 1),
+                         HeaviestDraw);
+  return Added;
 }
 
 std::int64_t findScanSplit(const Shape &Extents, std::size_t Axis,

@@ -70,7 +70,7 @@ bool Fuser::isOverBudget() const {
       (2 * (PortNodes.size() + (RowReductions * MaxStateParts))) +
       (2 * Fused.Numbers.Constants.size()) +
       (Fused.Walks.size() * Fused.Loops.size());
-  return Fused.Structure.Values.size() > MaxValues ||
+  return Fused.Structure.Values.size() + DrawWeight > MaxValues ||
          PortNodes.size() > MaxPorts || Words > MaxArgumentWords ||
          Nesting > MaxNesting;
 }

@@ -153,6 +153,19 @@ TEST_P(RandomCalls, TypesFollowTheArgumentOrElseTheParameters) {
   EXPECT_TRUE(holds(Generator(0).bits(2, DType::Int8), {2}, {-0x2B, -0x73}));
 }
 
+TEST_P(RandomCalls, AWalkRunsInAFewShortKernels) {
+  constexpr int Steps = 400;
+  Generator G(11);
+  Meter Work(device());
+  Array Position = zeros(4096);
+  for (int Step = 0; Step < Steps; ++Step)
+    Position = Position + G.normal(4096);
+  EXPECT_NEAR(numberOf(var(Position)), Steps, 0.1 * Steps);
+  // A kernel with dozens of draws takes many seconds to compile.
+  EXPECT_GE(Work.getLaunches(), Steps / 4);
+  EXPECT_LE(Work.getCompilations(), 8);
+}
+
 TEST_P(RandomCalls, ARefusedCallSaysWhyAndDoesNotAdvance) {
   Generator G(10);
   auto Refuses = [&](const Array &Result, const char *Start, const char *Rest) {
