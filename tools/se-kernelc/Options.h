@@ -1,0 +1,39 @@
+/// \file
+/// What one run of se-kernelc is asked to do.
+
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace streamexecutor::kernelc {
+
+enum class Language : std::uint8_t { CUDA, OpenCL };
+
+/// "tile<32>=Tile32".
+struct Instantiation {
+  std::string Expression;
+  std::string Name;
+};
+
+struct Options {
+  std::string SourcePath;
+  Language Dialect = Language::CUDA;
+  std::string Namespace;
+  /// Ends with the folder that holds streamexecutor/device.
+  std::vector<std::string> IncludeFolders;
+  /// "NAME" or "NAME=VALUE".
+  std::vector<std::string> Defines;
+  std::vector<Instantiation> Instantiations;
+
+  /// Compute capabilities, such as 90, that get machine code beside the PTX.
+  std::vector<int> CUDAArchitectures;
+  /// The CUDA toolkit's root folder; empty to search for one.
+  std::string CUDAPath;
+  /// LLVM's name for the processor, or "native"; empty for code that runs on
+  /// any of this family and picks the best of several versions.
+  std::string HostProcessor;
+};
+
+} // namespace streamexecutor::kernelc

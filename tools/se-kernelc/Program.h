@@ -1,0 +1,61 @@
+/// \file
+/// A source file as the front end hands it to the back ends. Both languages
+/// become LLVM IR for nvptx64, from which the host's code is made too.
+
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace llvm {
+class LLVMContext;
+class Module;
+} // namespace llvm
+
+namespace streamexecutor::kernelc {
+
+struct Parameter {
+  enum class Passing : std::uint8_t { Value, Global, Shared };
+
+  Passing Kind = Passing::Value;
+  std::string Name;
+  /// Of the value or of one element, as the generated header spells it.
+  std::string CppType;
+  std::size_t ByteCount = 0;
+  std::size_t Alignment = 1;
+  bool IsReadOnly = false;
+};
+
+struct KernelInfo {
+  /// For messages: "ns::tile<32>". Also a valid NVRTC name expression.
+  std::string SourceName;
+  /// The function's name in the module.
+  std::string Symbol;
+  /// "Tile32", which Kernel and LoaderSpec follow in the generated names.
+  std::string PublicName;
+  /// One for each argument of the function, in order. For a CUDA kernel that
+  /// can reach an `extern __shared__` array, then one more that is Shared.
+  std::vector<Parameter> Parameters;
+  /// Why the module has no usable body for it; empty if it has.
+  std::string WhyNoBody;
+};
+
+struct Program {
+  Program();
+  Program(Program &&) noexcept;
+  ~Program();
+
+  std::unique_ptr<llvm::LLVMContext> Context;
+  /// Not optimised, and without libclc. Back ends work on clones.
+  std::unique_ptr<llvm::Module> Module;
+  std::vector<KernelInfo> Kernels;
+  /// For OpenCL C: the text with its includes and definitions in place.
+  std::string SelfContainedText;
+  /// Every file that was read.
+  std::vector<std::string> Dependencies;
+};
+
+} // namespace streamexecutor::kernelc
