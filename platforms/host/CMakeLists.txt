@@ -3,6 +3,7 @@ target_sources(streamexecutor PRIVATE
   HostKernel.cpp
   HostPlatform.cpp
   HostStream.cpp
+  ImageKernel.cpp
 )
 se_use_dlpack(HostPlatform.cpp)
 if(SE_WITH_LLVM)

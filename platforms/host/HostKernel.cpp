@@ -6,6 +6,7 @@
 
 #include "Support/Errors.h"
 #include "Support/ThreadPool.h"
+#include "host/ImageKernel.h"
 
 namespace streamexecutor::detail {
 namespace {
@@ -171,6 +172,9 @@ Expected<LaunchSize> HostKernel::suggestLaunchSize(std::size_t /*Shared*/) {
 Expected<std::unique_ptr<PlatformKernel>>
 loadHostFunction(const MultiKernelLoaderSpec &Spec,
                  std::span<const KernelParameter> Signature) {
+  SE_TRY_ASSIGN(auto Compiled, loadHostImage(Spec, Signature));
+  if (Compiled)
+    return Compiled;
   if (Spec.hasHostGridFunction())
     return std::make_unique<GridKernel>(Spec, Signature);
   if (Spec.hasHostFunction())
