@@ -17,6 +17,7 @@ include(cmake/Toolchain.cmake)
 include(cmake/OptionalParts.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Programs.cmake)
+include(cmake/StreamExecutorKernels.cmake)
 
 add_library(streamexecutor SHARED)
 add_library(StreamExecutor::StreamExecutor ALIAS streamexecutor)
@@ -44,6 +45,9 @@ target_precompile_headers(streamexecutor PRIVATE ${SE_COMMON_HEADERS})
 
 add_subdirectory(lib)
 add_subdirectory(platforms)
+if(SE_WITH_KERNELC)
+  add_subdirectory(tools/se-kernelc)
+endif()
 
 if(SE_INSTALL)
   include(cmake/Install.cmake)

@@ -62,6 +62,37 @@ if(NOT SE_EXECUTOR_ONLY)
       VALIDATOR se_check_cub_version)
   endif()
   se_optional_header(ZIP zip.h ".npz files" "libzip-dev")
+
+  # se-kernelc uses Clang's C++ interface, which changes with each version.
+  function(se_check_clang_version accepted folder)
+    file(STRINGS ${folder}/clang/Basic/Version.inc matches
+      REGEX "CLANG_VERSION_MAJOR 19$")
+    if(NOT matches OR NOT EXISTS ${folder}/llvm/IR/Module.h)
+      set(${accepted} FALSE PARENT_SCOPE)
+    endif()
+  endfunction()
+  find_path(SE_CLANG_INCLUDE_DIR clang/Basic/Version.inc
+    HINTS ${LLVM_ROOT} PATHS ${se_llvm_prefixes} ENV CONDA_PREFIX
+    PATH_SUFFIXES include VALIDATOR se_check_clang_version)
+  if(SE_CLANG_INCLUDE_DIR)
+    cmake_path(GET SE_CLANG_INCLUDE_DIR PARENT_PATH se_clang_prefix)
+    set(se_clang_places PATHS ${se_clang_prefix}/lib ${se_clang_prefix}/lib64
+      NO_DEFAULT_PATH)
+    find_library(SE_CLANG_LIBRARY NAMES clang-cpp libclang-cpp.so.19.1
+      ${se_clang_places})
+    find_library(SE_CLANG_LLVM_LIBRARY NAMES LLVM-19 LLVM ${se_clang_places})
+    find_path(SE_CLANG_RESOURCE_DIR include/opencl-c-base.h ${se_clang_places}
+      PATH_SUFFIXES clang/19)
+    find_file(SE_LIBCLC nvptx64--nvidiacl.bc HINTS ${se_clang_prefix}
+      PATHS /usr PATH_SUFFIXES lib/clc lib64/clc share/clc)
+  endif()
+  # It runs during the build, and makes code for the machine that it runs on.
+  if(SE_CLANG_LIBRARY AND SE_CLANG_LLVM_LIBRARY AND SE_CLANG_RESOURCE_DIR
+      AND SE_LIBCLC AND NOT CMAKE_CROSSCOMPILING)
+    set(se_found_clang ON)
+  endif()
+  se_optional_part(KERNELC se_found_clang "the kernel compiler se-kernelc"
+    "libclang-19-dev, libclang-cpp19-dev and libclc-19, or set LLVM_ROOT")
 endif()
 
 if(SE_BUILD_TESTS OR SE_BUILD_EXAMPLES OR SE_BUILD_BENCHMARKS)

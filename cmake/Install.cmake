@@ -16,7 +16,7 @@ install(EXPORT StreamExecutorTargets NAMESPACE StreamExecutor::
 
 write_basic_package_version_file(StreamExecutorConfigVersion.cmake
   COMPATIBILITY SameMinorVersion)
-install(FILES cmake/StreamExecutorConfig.cmake
+install(FILES cmake/StreamExecutorConfig.cmake cmake/StreamExecutorKernels.cmake
   ${PROJECT_BINARY_DIR}/StreamExecutorConfigVersion.cmake
   DESTINATION ${se_config_folder})
 

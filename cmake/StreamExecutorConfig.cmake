@@ -4,3 +4,4 @@ if(NOT TARGET absl::status)
 endif()
 
 include("${CMAKE_CURRENT_LIST_DIR}/StreamExecutorTargets.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/StreamExecutorKernels.cmake")

@@ -6,27 +6,12 @@
 #include <numeric>
 #include <vector>
 
+#include "Saxpy.se.h"
 #include "streamexecutor/StreamExecutor.h"
 
 namespace se = streamexecutor;
 
-namespace {
-
 constexpr int NoDeviceExitCode = 77;
-
-constexpr const char *SaxpySource = R"(
-__kernel void saxpy(int N, float A, __global const float *X,
-                    __global float *Y) {
-  size_t I = get_global_id(0);
-  if (I < N)
-    Y[I] = A * X[I] + Y[I];
-})";
-
-// createKernel compares these types with the parameters above.
-using SaxpyKernel = se::Kernel<int, float, se::GlobalDeviceMemory<const float>,
-                               se::GlobalDeviceMemory<float>>;
-
-} // namespace
 
 int main() {
   se::Platform *OpenCL =
@@ -37,9 +22,9 @@ int main() {
   }
   se::Device Device = getOrDie(OpenCL->getDevice(0));
 
-  se::MultiKernelLoaderSpec Spec;
-  Spec.addOpenCLTextInMemory("saxpy", SaxpySource);
-  SaxpyKernel Saxpy = getOrDie(Device.createKernel<SaxpyKernel>(Spec));
+  // se-kernelc wrote this type and this spec from Saxpy.cl.
+  auto Saxpy = getOrDie(
+      Device.createKernel<kernels::SaxpyKernel>(kernels::SaxpyLoaderSpec));
 
   constexpr int N = 100003;
   std::vector<float> X(N);

@@ -15,6 +15,8 @@ enum class Language : std::uint8_t { CUDA, OpenCL };
 struct Instantiation {
   std::string Expression;
   std::string Name;
+  /// Whether a source that does not declare the kernel may pass it over.
+  bool IsOptional = false;
 };
 
 struct Options {
@@ -34,6 +36,13 @@ struct Options {
   /// LLVM's name for the processor, or "native"; empty for code that runs on
   /// any of this family and picks the best of several versions.
   std::string HostProcessor;
+
+  /// Clang's own headers are in this folder's include/.
+  std::string ClangResourceFolder;
+  /// Holds se_cuda_prelude.h.
+  std::string PreludeFolder;
+  /// libclc's nvptx64--nvidiacl.bc.
+  std::string LibclcPath;
 };
 
 } // namespace streamexecutor::kernelc

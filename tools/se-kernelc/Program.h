@@ -41,6 +41,17 @@ struct KernelInfo {
   std::vector<Parameter> Parameters;
   /// Why the module has no usable body for it; empty if it has.
   std::string WhyNoBody;
+  /// "file:line:column", for messages.
+  std::string Location;
+};
+
+/// A type that the kernels' signatures need, as C++ for the host.
+struct TypeDefinition {
+  /// Below the generated namespace: "a::b", or empty.
+  std::string Namespace;
+  /// Empty for a declaration that may be repeated.
+  std::string Name;
+  std::string Text;
 };
 
 struct Program {
@@ -56,6 +67,16 @@ struct Program {
   std::string SelfContainedText;
   /// Every file that was read.
   std::vector<std::string> Dependencies;
+
+  /// Each follows those that it uses.
+  std::vector<TypeDefinition> Types;
+  /// What the signatures need besides, with quotes or angle brackets.
+  std::vector<std::string> Headers;
+  /// Clang's errors in a CUDA file, which stand only if NVIDIA's compiler
+  /// cannot be asked.
+  std::string DoubtfulErrors;
+  /// Lines for the user.
+  std::vector<std::string> Notes;
 };
 
 } // namespace streamexecutor::kernelc

@@ -78,7 +78,7 @@ configure() {
 
 # The same, with everything that the tests need installed and switched on.
 configure_for_tests() {
-  install_packages build test
+  install_packages build kernels test
   install_python_packages
   configure "$1" -DSE_PYTHON="$venv/bin/python" \
     -DSE_BUILD_TESTS=ON -DSE_BUILD_EXAMPLES=ON -DSE_BUILD_BENCHMARKS=ON "${@:2}"

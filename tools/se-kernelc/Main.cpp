@@ -1,0 +1,127 @@
+/// \file
+/// se-kernelc: runs the front end and the back ends, and writes their results.
+
+#include <cstdlib>
+
+#include "CUDABackend.h"
+#include "CommandLine.h"
+#include "Frontend.h"
+#include "HostBackend.h"
+#include "Installation.h"
+#include "OutputFiles.h"
+#include "Writer.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Support/raw_ostream.h"
+#ifdef SE_HAS_CUDA
+#include "CUDA/Show.h"
+#endif
+
+namespace streamexecutor::kernelc {
+namespace {
+
+#ifndef SE_HAS_CUDA
+#define compileForCUDA(...)                                                    \
+  llvm::Expected<CUDACode>(CUDACode{{}, {}, 0, {}, "no back end", {}})
+#endif
+#ifndef SE_HAS_Host
+#define compileForHost(A, S, P)                                                \
+  llvm::Expected<HostCode>(HostCode{                                           \
+      "/* */\n",                                                               \
+      std::vector<HostEntry>(S.Kernels.size(), HostEntry{"", "no back end"})})
+#endif
+
+llvm::Error printView(const Command &Given, const Program &Source) {
+#ifdef SE_HAS_CUDA
+  if (std::optional<View> Wanted = parseView(Given.ViewName)) {
+    auto Text = show(Given.Asked, Source, *Wanted, Given.KernelToShow);
+    if (Text)
+      llvm::outs() << *Text;
+    return Text.takeError();
+  }
+#endif
+  (void)Source;
+  return llvm::createStringError(
+      "cannot show '" + Given.ViewName +
+      "': choose ir, host-ir, ptx, sass or resources");
+}
+
+void printNotes(const Options &Asked, const Program &Source,
+                const CUDACode &CUDA, const HostCode &Host) {
+  for (const std::string &Note : Source.Notes)
+    llvm::errs() << Note << "\n";
+  if (Source.Kernels.empty())
+    llvm::errs() << Asked.SourcePath << ": note: it gives no loaders\n";
+  else if (!CUDA.WhyNot.empty())
+    llvm::errs() << Asked.SourcePath
+                 << ": note: its kernels have no CUDA code: " << CUDA.WhyNot
+                 << "\n";
+  for (auto [Kernel, Entry] : llvm::zip(Source.Kernels, Host.Entries))
+    if (Entry.Symbol.empty())
+      llvm::errs() << Kernel.Location << ": note: kernel '" << Kernel.SourceName
+                   << "' has no host code: " << Entry.WhyNot << "\n";
+}
+
+llvm::Error writeLoaders(const Command &Given, const Program &Source) {
+  const Options &Asked = Given.Asked;
+  llvm::Expected<CUDACode> CUDA = compileForCUDA(Asked, Source);
+  if (!CUDA)
+    return CUDA.takeError();
+  if (!CUDA->WhyNot.empty() && !Source.DoubtfulErrors.empty())
+    return llvm::createStringError(Source.DoubtfulErrors);
+  llvm::Expected<HostCode> Host =
+      compileForHost(Asked, Source, getSymbolPrefix(Asked, Source));
+  if (!Host)
+    return Host.takeError();
+
+  std::string Stem = Given.OutputFolder + "/" + getOutputStem(Asked);
+  std::vector<OutputFile> Files = {
+      {Stem + ".h", writeHeader(Asked, Source)},
+      {Stem + ".cpp", writeDefinitions(Asked, Source, *CUDA, *Host)},
+      {Stem + ".o", Host->Object}};
+  if (!Given.DependencyFile.empty()) {
+    std::vector<std::string> Read = Source.Dependencies;
+    llvm::append_range(Read, CUDA->Dependencies);
+    Files.push_back(
+        {Given.DependencyFile, formatDependencies(Stem + ".h", Read)});
+  }
+  printNotes(Asked, Source, *CUDA, *Host);
+  return writeAllOrNone(Files);
+}
+
+llvm::Error run(int Count, char **Arguments) {
+  llvm::Expected<Command> Given = parseCommandLine(Count, Arguments);
+  if (!Given)
+    return Given.takeError();
+  if (llvm::Error E = findInstalledFiles(Arguments[0], Given->Asked))
+    return E;
+  llvm::Expected<Program> Source = readProgram(Given->Asked);
+  if (!Source)
+    return Source.takeError();
+  return Given->ViewName.empty() ? writeLoaders(*Given, *Source)
+                                 : printView(*Given, *Source);
+}
+
+/// A compiler's diagnostics already say where they come from.
+void report(llvm::StringRef Message) {
+  if (!Message.contains("error"))
+    llvm::errs() << "se-kernelc: error: ";
+  llvm::errs() << Message.rtrim() << "\n";
+}
+
+} // namespace
+} // namespace streamexecutor::kernelc
+
+int main(int Count, char **Arguments) {
+  llvm::InitLLVM Process(Count, Arguments);
+  llvm::InitializeAllTargetInfos();
+  llvm::InitializeAllTargets();
+  llvm::InitializeAllTargetMCs();
+  llvm::InitializeAllAsmPrinters();
+  llvm::InitializeAllAsmParsers();
+  if (llvm::Error E = streamexecutor::kernelc::run(Count, Arguments)) {
+    streamexecutor::kernelc::report(toString(std::move(E)));
+    return EXIT_FAILURE;
+  }
+  return EXIT_SUCCESS;
+}

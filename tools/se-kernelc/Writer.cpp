@@ -1,0 +1,192 @@
+#include "Writer.h"
+
+#include <set>
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/raw_ostream.h"
+#include "llvm/Support/xxhash.h"
+
+namespace streamexecutor::kernelc {
+namespace {
+
+using llvm::raw_ostream;
+using llvm::StringRef;
+
+constexpr const char *Spec = "::streamexecutor::MultiKernelLoaderSpec";
+/// Holds what users must not name.
+constexpr const char *Internal = "se_generated";
+
+std::string hash(StringRef Text) {
+  return llvm::utohexstr(llvm::xxh3_64bits(Text) >> 1, /*LowerCase=*/true);
+}
+
+/// A string literal of printable ASCII, for any bytes. Compilers read one far
+/// faster than a list of numbers.
+std::string quote(StringRef Bytes) {
+  constexpr std::size_t LongestLine = 2000;
+  std::string Text = "\"";
+  std::size_t LineStart = 0;
+  for (std::size_t I = 0; I < Bytes.size(); ++I) {
+    auto Byte = static_cast<unsigned char>(Bytes[I]);
+    if (Byte == '\n')
+      Text += "\\n";
+    else if (Byte == '"' || Byte == '\\' || Byte == '?')
+      Text += {'\\', Bytes[I]};
+    else if (llvm::isPrint(Bytes[I]))
+      Text += Bytes[I];
+    else
+      Text += {'\\', llvm::hexdigit(Byte >> 6), llvm::hexdigit((Byte >> 3) & 7),
+               llvm::hexdigit(Byte & 7)};
+    if (I + 1 < Bytes.size() &&
+        (Byte == '\n' || Text.size() - LineStart > LongestLine)) {
+      Text += "\"\n    \"";
+      LineStart = Text.size();
+    }
+  }
+  return Text + '"';
+}
+
+void writeNotice(raw_ostream &Out, const Options &Asked) {
+  Out << "// Written by se-kernelc from ";
+  Out.write_escaped(llvm::sys::path::filename(Asked.SourcePath));
+  Out << ". Edit that file instead.\n\n";
+}
+
+std::string spell(const Parameter &Given) {
+  if (Given.Kind == Parameter::Passing::Value)
+    return Given.CppType;
+  std::string Element = Given.CppType;
+  if (Given.IsReadOnly)
+    Element = Element.ends_with('*') ? Element + "const" : "const " + Element;
+  return (Given.Kind == Parameter::Passing::Global
+              ? "::streamexecutor::GlobalDeviceMemory<"
+              : "::streamexecutor::SharedDeviceMemory<") +
+         Element + ">";
+}
+
+/// Headers of one namespace may define the same type; a macro that holds a hash
+/// of the definition lets them share it, and notices if they disagree.
+void writeType(raw_ostream &Out, const Options &Asked,
+               const TypeDefinition &Type) {
+  std::string Namespace =
+      Asked.Namespace + (Type.Namespace.empty() ? "" : "::") + Type.Namespace;
+  std::string Scoped = "namespace " + Namespace + " {\n" + Type.Text + "}\n";
+  if (Type.Name.empty()) {
+    Out << Scoped << "\n";
+    return;
+  }
+  std::string Name = Namespace + "::" + Type.Name;
+  std::string Guard = "SE_KERNELC_TYPE_" + hash(Name);
+  std::string Version = "0x" + hash(Type.Text);
+  Out << "#if !defined(" << Guard << ")\n#define " << Guard << " " << Version
+      << "\n"
+      << Scoped << "#elif " << Guard << " != " << Version << "\n#error \"two "
+      << "kernel files define " << Name
+      << " differently; give each a namespace of its own\"\n#endif\n\n";
+}
+
+void writeLoader(raw_ostream &Out, const KernelInfo &Kernel) {
+  const std::string &Name = Kernel.PublicName;
+  Out << "\n/// " << Kernel.SourceName << ".\nusing " << Name
+      << "Kernel = ::streamexecutor::Kernel<";
+  llvm::ListSeparator Comma(",");
+  for (const Parameter &Given : Kernel.Parameters) {
+    Out << Comma << "\n    " << spell(Given);
+    if (!Given.Name.empty())
+      Out << " /* " << Given.Name << " */";
+  }
+  // An inline variable is ready before any that follows it in a user's file.
+  Out << ">;\nnamespace " << Internal << " {\nconst " << Spec << " &get" << Name
+      << "();\n}\ninline const " << Spec << " &" << Name << "LoaderSpec =\n    "
+      << Internal << "::get" << Name << "();\n";
+}
+
+void writeCode(raw_ostream &Out, StringRef Name, StringRef Bytes) {
+  if (!Bytes.empty())
+    Out << "alignas(16) static const char " << Name << "[] =\n    "
+        << quote(Bytes) << ";\n\n";
+}
+
+} // namespace
+
+std::string getOutputStem(const Options &Asked) {
+  return llvm::sys::path::stem(Asked.SourcePath).str() + ".se";
+}
+
+std::string getSymbolPrefix(const Options &Asked, const Program &Source) {
+  std::string Names = Asked.Namespace + " " + getOutputStem(Asked);
+  for (const KernelInfo &Kernel : Source.Kernels)
+    Names += " " + Kernel.PublicName;
+  return "se_kernels_" + hash(Names) + "_";
+}
+
+std::string writeHeader(const Options &Asked, const Program &Source) {
+  std::string Text;
+  llvm::raw_string_ostream Out(Text);
+  writeNotice(Out, Asked);
+  Out << "#pragma once\n\n";
+  std::set<std::string> Headers(Source.Headers.begin(), Source.Headers.end());
+  Headers.insert({"<cstddef>", "\"streamexecutor/Kernel.h\""});
+  for (const std::string &Header : Headers)
+    Out << "#include " << Header << "\n";
+  Out << "\n// NOLINTBEGIN\n";
+  for (const TypeDefinition &Type : Source.Types)
+    writeType(Out, Asked, Type);
+  Out << "namespace " << Asked.Namespace << " {\n";
+  for (const KernelInfo &Kernel : Source.Kernels)
+    writeLoader(Out, Kernel);
+  Out << "\n}\n// NOLINTEND\n";
+  return Text;
+}
+
+std::string writeDefinitions(const Options &Asked, const Program &Source,
+                             const CUDACode &CUDA, const HostCode &Host) {
+  std::string Text;
+  llvm::raw_string_ostream Out(Text);
+  writeNotice(Out, Asked);
+  if (Source.Kernels.empty())
+    return Text;
+  Out << "#include \"streamexecutor/KernelSpec.h\"\n"
+         "#include \"streamexecutor/detail/HostImage.h\"\n\n"
+         "#pragma GCC diagnostic ignored \"-Woverlength-strings\"\n\n"
+         "// NOLINTBEGIN\n";
+  for (const HostEntry &Entry : Host.Entries)
+    if (!Entry.Symbol.empty())
+      Out << "extern \"C\" const ::streamexecutor::detail::HostKernelImage "
+          << Entry.Symbol << ";\n";
+  Out << "\nnamespace " << Asked.Namespace << "::" << Internal << " {\n\n";
+  writeCode(Out, "Fatbin", CUDA.Fatbin);
+  writeCode(Out, "PTX", CUDA.PTX);
+  writeCode(Out, "OpenCLText", Source.SelfContainedText);
+
+  for (auto [I, Kernel] : llvm::enumerate(Source.Kernels)) {
+    std::string Name = quote(Kernel.SourceName);
+    std::string Head =
+        "const " + std::string(Spec) + " &get" + Kernel.PublicName + "()";
+    // Never destroyed, so that destructors of static objects may use it too.
+    Out << Head << ";\n"
+        << Head << " {\n  static const auto *const Made = [] {\n"
+        << "    auto *Spec = new " << Spec << ";\n";
+    if (Host.Entries[I].Symbol.empty())
+      Out << "    ::streamexecutor::detail::noteNoHostCode(*Spec, "
+          << quote(Host.Entries[I].WhyNot) << ");\n";
+    else
+      Out << "    ::streamexecutor::detail::addHostImage(*Spec, " << Name
+          << ", ::" << Host.Entries[I].Symbol << ");\n";
+    if (!CUDA.Fatbin.empty())
+      Out << "    Spec->addCUDAFatbinInMemory(" << quote(CUDA.Symbols[I])
+          << ", Fatbin);\n";
+    if (!CUDA.PTX.empty())
+      Out << "    Spec->addCUDAPTXInMemory(" << quote(CUDA.Symbols[I])
+          << ", {{{" << CUDA.PTXArchitecture / 10 << ", "
+          << CUDA.PTXArchitecture % 10 << "}, PTX}});\n";
+    if (!Source.SelfContainedText.empty())
+      Out << "    Spec->addOpenCLTextInMemory(" << Name << ", OpenCLText);\n";
+    Out << "    return Spec;\n  }();\n  return *Made;\n}\n\n";
+  }
+  Out << "}\n// NOLINTEND\n";
+  return Text;
+}
+
+} // namespace streamexecutor::kernelc
