@@ -1,6 +1,8 @@
 #include "cuda/CUDAKernel.h"
 
 #include <algorithm>
+#include <bit>
+#include <utility>
 #include <vector>
 
 #include <alloca.h>
@@ -13,6 +15,25 @@ namespace streamexecutor::detail {
 namespace {
 
 using Passing = KernelParameter::Passing;
+
+/// A variable of each module whose kernels take offsets into shared memory.
+constexpr const char *SharedOffsetsMarker = "__se_shared_offsets";
+
+bool isShared(const KernelParameter &Parameter) {
+  return Parameter.Kind == Passing::SharedMemory;
+}
+
+/// Enough for the element, and for reading it as one of CUDA's widest vectors.
+std::size_t getSharedAlignment(const KernelParameter &Parameter) {
+  return std::clamp<std::size_t>(Parameter.ByteCount & -Parameter.ByteCount, 16,
+                                 128);
+}
+
+std::size_t getSlotSize(const KernelParameter &Parameter) {
+  if (Parameter.Kind == Passing::Value)
+    return Parameter.ByteCount;
+  return isShared(Parameter) ? sizeof(std::uint32_t) : sizeof(CUdeviceptr);
+}
 
 std::string formatSizes(const std::vector<std::size_t> &Sizes) {
   if (Sizes.empty())
@@ -44,6 +65,8 @@ CUDAKernel::create(std::shared_ptr<CUDAModule> Module, const std::string &Name,
   SE_TRY_ASSIGN(CUfunction Handle, Module->findFunction(Name));
   std::unique_ptr<CUDAKernel> Kernel(
       new CUDAKernel(std::move(Module), Handle, Name, Signature, WasCompiled));
+  Kernel->TakesSharedOffsets = std::ranges::any_of(Signature, isShared) &&
+                               Kernel->Module->hasGlobal(SharedOffsetsMarker);
   SE_TRY(Kernel->checkSignature());
   SE_TRY(Kernel->prepareAttributes());
   return Kernel;
@@ -69,11 +92,10 @@ Error CUDAKernel::checkSignature() const {
   std::vector<std::size_t> Declared;
   std::string Detail;
   for (const KernelParameter &Parameter : Signature) {
-    if (Parameter.Kind == Passing::SharedMemory)
+    if (isShared(Parameter) && !TakesSharedOffsets)
       continue;
     std::size_t Slot = Declared.size();
-    Declared.push_back(Parameter.Kind == Passing::Value ? Parameter.ByteCount
-                                                        : sizeof(CUdeviceptr));
+    Declared.push_back(getSlotSize(Parameter));
     if (Detail.empty() && Slot < Found.size() && Found[Slot] != Declared[Slot])
       Detail = concat("; parameter ", Slot + 1, " is declared as ",
                       formatParameter(Parameter), " but takes ", Found[Slot],
@@ -117,8 +139,16 @@ Error CUDAKernel::prepareAttributes() {
     SE_TRY(Context.call(
         "raise a kernel's shared memory limit", &CUDADriver::FuncSetAttribute,
         Handle, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, Dynamic));
-  return Query(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-               Attributes.MaxDynamicSharedBytes);
+  std::size_t &Room = Attributes.MaxDynamicSharedBytes;
+  SE_TRY(Query(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, Room));
+
+  // Every shared argument but the first may need padding before it.
+  bool MayPad = false;
+  for (const KernelParameter &Parameter : Signature)
+    if (TakesSharedOffsets && isShared(Parameter) &&
+        std::exchange(MayPad, true))
+      Room -= std::min(Room, getSharedAlignment(Parameter));
+  return Error::success();
 }
 
 Expected<LaunchSize> CUDAKernel::suggestLaunchSize(std::size_t SharedBytes) {
@@ -136,6 +166,27 @@ Expected<LaunchSize> CUDAKernel::suggestLaunchSize(std::size_t SharedBytes) {
 
 Expected<PlatformMemory> CUDAKernel::getGlobal(std::string_view Variable) {
   return Module->findGlobal(std::string(Variable));
+}
+
+std::size_t
+CUDAKernel::placeSharedArguments(std::span<const KernelArgument> Arguments,
+                                 void **Slots, void **Pointers) const {
+  static_assert(std::endian::native == std::endian::little,
+                "an offset is read from the first bytes of a pointer");
+  std::size_t End = 0;
+  for (std::size_t I = 0; I < Arguments.size(); ++I) {
+    const KernelParameter &Parameter = Signature[I];
+    Slots[I] = Parameter.Kind == Passing::Value
+                   ? const_cast<void *>(Arguments[I].Address)
+                   : static_cast<void *>(&Pointers[I]);
+    if (!isShared(Parameter))
+      continue;
+    End += -End % getSharedAlignment(Parameter);
+    Pointers[I] = fromCUDAAddress(End);
+    End += Arguments[I].ByteCount;
+  }
+  Slots[Arguments.size()] = nullptr;
+  return End;
 }
 
 Error CUDAKernel::launch(CUstream Stream, const BlockDimensions &Block,
@@ -163,6 +214,8 @@ Error CUDAKernel::launch(CUstream Stream, const BlockDimensions &Block,
     SharedBytes += IsShared * Argument.ByteCount;
   }
   *NextSlot = nullptr;
+  if (TakesSharedOffsets) [[unlikely]]
+    SharedBytes = placeSharedArguments(Arguments, Slots, Pointers);
 
   auto Narrow = [](auto Checked) { return static_cast<unsigned>(Checked); };
   CUresult Result = Context.invoke(

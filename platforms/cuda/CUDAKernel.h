@@ -37,6 +37,9 @@ private:
 
   Error checkSignature() const;
   Error prepareAttributes();
+  /// Fills in a slot for every argument, and returns the shared memory's size.
+  std::size_t placeSharedArguments(std::span<const KernelArgument> Arguments,
+                                   void **Slots, void **Pointers) const;
 
   CUDAContext &Context;
   CUfunction Handle;
@@ -45,6 +48,9 @@ private:
   std::string Name;
   KernelAttributes Attributes;
   bool WasCompiled;
+  /// Each shared argument is a parameter: its 32-bit offset in dynamic shared
+  /// memory. se-kernelc makes such kernels from OpenCL C.
+  bool TakesSharedOffsets = false;
 };
 
 } // namespace streamexecutor::detail

@@ -97,6 +97,13 @@ Expected<PlatformMemory> CUDAModule::findGlobal(const std::string &Name) const {
   return PlatformMemory{fromCUDAAddress(Address), nullptr, ByteCount};
 }
 
+bool CUDAModule::hasGlobal(const char *Name) const {
+  CUdeviceptr Address = 0;
+  std::size_t ByteCount = 0;
+  return Context.invoke(&CUDADriver::ModuleGetGlobal, &Address, &ByteCount,
+                        Handle, Name) == CUDA_SUCCESS;
+}
+
 std::shared_ptr<CUDAModule> CUDAModuleCache::get(std::string_view Code) {
   std::lock_guard Guard(Lock);
   if (auto Found = Modules.find(Code); Found != Modules.end()) {

@@ -43,6 +43,7 @@ public:
   /// These need a successful load.
   Expected<CUfunction> findFunction(const std::string &Name) const;
   Expected<PlatformMemory> findGlobal(const std::string &Name) const;
+  bool hasGlobal(const char *Name) const;
 
 private:
   /// What to add to the error about a missing kernel.
