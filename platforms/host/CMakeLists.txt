@@ -4,6 +4,7 @@ target_sources(streamexecutor PRIVATE
   HostPlatform.cpp
   HostStream.cpp
   ImageKernel.cpp
+  ImageSupport.cpp
 )
 se_use_dlpack(HostPlatform.cpp)
 if(SE_WITH_LLVM)

@@ -165,11 +165,11 @@ private:
                          " bytes for its variables, which the system lacks");
     std::uint32_t Row = At.Thread / At.BlockSize[0];
     return badState(
-        "kernel ", getName(), " failed: ", Work.Message,
-        Work.File ? concat(" at ", Work.File, ":", Work.Line) : std::string(),
-        ", in block (", At.Block[0], ", ", At.Block[1], ", ", At.Block[2],
-        "), thread (", At.Thread % At.BlockSize[0], ", ", Row % At.BlockSize[1],
-        ", ", Row / At.BlockSize[1], ")");
+        Work.File ? concat(Work.File, ":", Work.Line, ": ") : std::string(),
+        "a check failed in kernel '", getName(), "', block (", At.Block[0],
+        ", ", At.Block[1], ", ", At.Block[2], "), thread (",
+        At.Thread % At.BlockSize[0], ", ", Row % At.BlockSize[1], ", ",
+        Row / At.BlockSize[1], "): ", Work.Message);
   }
 
   const HostKernelImage &Image;

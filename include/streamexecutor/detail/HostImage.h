@@ -69,16 +69,8 @@ enum class HostCollective : std::uint8_t {
   Ballot,
   All,
   Any,
+  Unanimous,
   MatchAny,
-  MatchAll,
-  Add,
-  Min,
-  Max,
-  UnsignedMin,
-  UnsignedMax,
-  And,
-  Or,
-  Xor,
   BlockCount,
   BlockAll,
   BlockAny
@@ -100,12 +92,16 @@ struct HostExchange {
 extern "C" {
 /// Ends the launch with an error. `File` may be null.
 [[noreturn]] void seHostFail(const char *Message, const char *File, int Line);
-/// CUDA's vprintf, which also knows OpenCL's vector conversions.
+/// CUDA's vprintf.
 int seHostPrint(const char *Format, const void *Arguments);
 /// Gives a result to the threads whose element of `Places` is `Place`, or to
 /// all if that is null.
 void seHostCollect(std::uint32_t Collective, HostExchange *Exchange,
                    const std::uint32_t *Places, std::uint32_t Place);
+/// CUDA's erfinv, erfcinv and erfcx, which the C library lacks.
+double seHostErfInverse(double X);
+double seHostErfcInverse(double X);
+double seHostScaledErfc(double X);
 }
 
 /// The image must outlive every kernel that is made from the spec.
