@@ -49,6 +49,11 @@ if(PROJECT_IS_TOP_LEVEL)
       "libllvm21 | libllvm20 | libllvm18 | libllvm17t64 | libllvm17 | "
       "libllvm16t64 | libllvm16")
   endif()
+  if(SE_WITH_KERNELC)
+    # se-kernelc reads Clang's headers and libclc's bitcode.
+    string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS
+      ", libclang-common-19-dev, libclc-19")
+  endif()
   if(SE_WITH_ZIP)
     set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libzip5 | libzip4t64 | libzip4")
   endif()

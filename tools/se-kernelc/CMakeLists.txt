@@ -1,6 +1,7 @@
 add_executable(se-kernelc
   Frontend.cpp Signatures.cpp TypeMapper.cpp OpenCLText.cpp SourceEditor.cpp
-  CommandLine.cpp Installation.cpp Main.cpp OutputFiles.cpp Writer.cpp)
+  ToolkitHeaders.cpp CommandLine.cpp Installation.cpp Main.cpp OutputFiles.cpp
+  Writer.cpp)
 add_executable(StreamExecutor::se-kernelc ALIAS se-kernelc)
 target_include_directories(se-kernelc PRIVATE .)
 target_include_directories(se-kernelc SYSTEM PRIVATE ${SE_CLANG_INCLUDE_DIR})
@@ -38,12 +39,10 @@ set_property(SOURCE CommandLine.cpp PROPERTY COMPILE_DEFINITIONS
 if(SE_INSTALL)
   install(TARGETS se-kernelc EXPORT StreamExecutorTargets)
   install(DIRECTORY Prelude/include/ DESTINATION ${prelude_folder})
+elseif(NOT PROJECT_IS_TOP_LEVEL)
+  # An enclosing project pays for it only by calling se_add_kernels.
+  set_target_properties(se-kernelc PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
 
-file(GLOB parts CONFIGURE_DEPENDS */CMakeLists.txt)
-foreach(part Host CUDA Prelude)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
-    add_subdirectory(${part})
-    set_property(SOURCE Main.cpp APPEND PROPERTY COMPILE_DEFINITIONS SE_HAS_${part})
-  endif()
-endforeach()
+add_subdirectory(CUDA)
+add_subdirectory(Host)

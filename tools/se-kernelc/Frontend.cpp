@@ -3,6 +3,7 @@
 #include "OpenCLText.h"
 #include "Signatures.h"
 #include "SourceEditor.h"
+#include "ToolkitHeaders.h"
 #include "clang/AST/Attr.h"
 #include "clang/CodeGen/CodeGenAction.h"
 #include "clang/Frontend/CompilerInstance.h"
@@ -74,14 +75,6 @@ std::string writeInstantiations(const Options &Asked) {
                           getDeclaredMacro(I), getInstantiationVariable(I),
                           Asked.Instantiations[I].Expression);
   return Text;
-}
-
-bool looksLikeToolkitHeader(StringRef Name) {
-  return llvm::any_of(ArrayRef<StringRef>{"cooperative_groups", "crt/", "cub/",
-                                          "cublas", "cuComplex", "cuda",
-                                          "cufft", "curand", "cusolver",
-                                          "cusparse", "mma.h", "nv", "thrust/"},
-                      [&](StringRef Start) { return Name.starts_with(Start); });
 }
 
 Lexeme::Class classify(const Token &Read) {
@@ -314,6 +307,8 @@ void Pass::run() {
   Clang.setInvocation(Invocation);
   Printer Client(*this, Out, &Clang.getDiagnosticOpts());
   Clang.createDiagnostics(&Client, /*ShouldOwnClient=*/false);
+  if (Asked.Dialect == Language::CUDA)
+    Clang.createFileManager(hideToolkitHeaders(Asked.PreludeFolder));
   Clang.setVerboseOutputStream(llvm::nulls());
   if (Clang.ExecuteAction(*this))
     Result.Module = takeModule();

@@ -3,6 +3,7 @@
 
 #include <cstdlib>
 
+#include "CUDA/Show.h"
 #include "CUDABackend.h"
 #include "CommandLine.h"
 #include "Frontend.h"
@@ -13,37 +14,20 @@
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Support/raw_ostream.h"
-#ifdef SE_HAS_CUDA
-#include "CUDA/Show.h"
-#endif
 
 namespace streamexecutor::kernelc {
 namespace {
 
-#ifndef SE_HAS_CUDA
-#define compileForCUDA(...)                                                    \
-  llvm::Expected<CUDACode>(CUDACode{{}, {}, 0, {}, "no back end", {}})
-#endif
-#ifndef SE_HAS_Host
-#define compileForHost(A, S, P)                                                \
-  llvm::Expected<HostCode>(HostCode{                                           \
-      "/* */\n",                                                               \
-      std::vector<HostEntry>(S.Kernels.size(), HostEntry{"", "no back end"})})
-#endif
-
 llvm::Error printView(const Command &Given, const Program &Source) {
-#ifdef SE_HAS_CUDA
-  if (std::optional<View> Wanted = parseView(Given.ViewName)) {
-    auto Text = show(Given.Asked, Source, *Wanted, Given.KernelToShow);
-    if (Text)
-      llvm::outs() << *Text;
-    return Text.takeError();
-  }
-#endif
-  (void)Source;
-  return llvm::createStringError(
-      "cannot show '" + Given.ViewName +
-      "': choose ir, host-ir, ptx, sass or resources");
+  std::optional<View> Wanted = parseView(Given.ViewName);
+  if (!Wanted)
+    return llvm::createStringError("cannot show '" + Given.ViewName +
+                                   "': choose ir, ptx, sass or resources");
+  llvm::Expected<std::string> Text =
+      show(Given.Asked, Source, *Wanted, Given.KernelToShow);
+  if (Text)
+    llvm::outs() << *Text;
+  return Text.takeError();
 }
 
 void printNotes(const Options &Asked, const Program &Source,
@@ -104,7 +88,7 @@ llvm::Error run(int Count, char **Arguments) {
 
 /// A compiler's diagnostics already say where they come from.
 void report(llvm::StringRef Message) {
-  if (!Message.contains("error"))
+  if (!Message.contains(": error") && !Message.contains("error: "))
     llvm::errs() << "se-kernelc: error: ";
   llvm::errs() << Message.rtrim() << "\n";
 }

@@ -271,7 +271,13 @@ private:
   Parameter describe(QualType Type, Parameter::Passing Kind) {
     Parameter Described;
     Described.Kind = Kind;
-    if (Kind != Parameter::Passing::Value && isOpaque(Type))
+    if (Kind == Parameter::Passing::Global && isOpaque(Type)) {
+      Described.CppType = "void";
+      Described.ByteCount = 1;
+      Result.Headers.emplace_back("\"streamexecutor/detail/UntypedMemory.h\"");
+      return Described;
+    }
+    if (Kind == Parameter::Passing::Shared && isOpaque(Type))
       Type = Context.UnsignedCharTy;
     Described.CppType = Types.spell(Type);
     if (!Type->isIncompleteType() && !Type->isDependentType()) {

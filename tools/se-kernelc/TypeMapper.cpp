@@ -65,6 +65,13 @@ bool hasError(QualType Type) {
   return Type->containsErrors() || (Tag && Tag->isInvalidDecl());
 }
 
+/// In C, a type that is defined in a struct belongs to the file. Naming it as
+/// in C++ lets both languages share it.
+const DeclContext *getScope(const Decl &Declared) {
+  return Declared.getLangOpts().CPlusPlus ? Declared.getDeclContext()
+                                          : Declared.getLexicalDeclContext();
+}
+
 bool isHalf(const RecordDecl &Record) {
   return Record.getName() == "__half" || Record.getName() == "__nv_bfloat16";
 }
@@ -247,7 +254,7 @@ std::string TypeMapper::defineEnum(const EnumDecl &Enum) {
     return Underlying;
 
   // One that leaves its class must not spill its names into the namespace.
-  bool IsScoped = Enum.isScoped() || Enum.getDeclContext()->isRecord();
+  bool IsScoped = Enum.isScoped() || getScope(Enum)->isRecord();
   Name Named = getName(Enum);
   std::string Text = formatv("enum {0}{1} : {2} {{\n", IsScoped ? "class " : "",
                              Named.Own, Underlying);
@@ -365,7 +372,7 @@ std::string TypeMapper::define(const Name &Named, const Body &Fields,
 /// `a::Outer::Pair<int>` is `Outer_Pair_int` in `a`.
 TypeMapper::Name TypeMapper::getName(const NamedDecl &Declared) {
   std::string Own = Declared.getNameAsString();
-  const DeclContext *In = Declared.getDeclContext();
+  const DeclContext *In = getScope(Declared);
   if (const auto *Tag = dyn_cast<TagDecl>(&Declared); Tag && Own.empty()) {
     if (const auto *Alias = Tag->getTypedefNameForAnonDecl())
       Own = Alias->getName();
