@@ -1,5 +1,4 @@
-if(SE_WITH_CUDA AND SE_NVCC)
-  include(${PROJECT_SOURCE_DIR}/cmake/EmbedCUDA.cmake)
+if(SE_WITH_KERNELC AND SE_WITH_CUDA AND SE_NVCC)
   se_add_example(CUDASaxpy SOURCES CUDASaxpy.cpp GPU)
-  se_embed_cuda(CUDASaxpy SaxpyFatbin Saxpy.cu ${SE_NVCC_FATBIN_OPTIONS})
+  se_add_kernels(CUDASaxpy NAMESPACE kernels SOURCES Saxpy.cu)
 endif()

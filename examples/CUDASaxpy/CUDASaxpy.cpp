@@ -1,20 +1,14 @@
 /// \file
-/// Runs a kernel that nvcc built, from a program that nvcc did not build.
+/// Runs a CUDA kernel from a program that a plain C++ compiler built.
 
 #include <cstdio>
 #include <cstdlib>
 #include <vector>
 
+#include "Saxpy.se.h"
 #include "streamexecutor/StreamExecutor.h"
 
 namespace se = streamexecutor;
-
-/// What `nvcc -fatbin` made of Saxpy.cu; the build links it in.
-extern "C" const char SaxpyFatbin[];
-
-/// The parameters of `saxpy`. createKernel checks them against the code.
-using SaxpyKernel = se::Kernel<float, se::GlobalDeviceMemory<const float>,
-                               se::GlobalDeviceMemory<float>, int>;
 
 int main() {
   se::Platform *CUDA = getOrDie(se::PlatformManager::getPlatformByName("CUDA"));
@@ -25,9 +19,9 @@ int main() {
   }
   se::Device GPU = getOrDie(CUDA->getDevice(0));
 
-  se::MultiKernelLoaderSpec Spec;
-  Spec.addCUDAFatbinInMemory("saxpy", SaxpyFatbin);
-  SaxpyKernel Saxpy = getOrDie(GPU.createKernel<SaxpyKernel>(Spec));
+  // se-kernelc wrote this type and this spec from Saxpy.cu.
+  auto Saxpy = getOrDie(
+      GPU.createKernel<kernels::SaxpyKernel>(kernels::SaxpyLoaderSpec));
   se::LaunchSize Size = getOrDie(Saxpy.suggestLaunchSize());
 
   constexpr int Count = 1'000'000;

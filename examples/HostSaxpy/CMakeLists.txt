@@ -1,1 +1,4 @@
-se_add_example(HostSaxpy SOURCES HostSaxpy.cpp)
+if(SE_WITH_KERNELC)
+  se_add_example(HostSaxpy SOURCES HostSaxpy.cpp)
+  se_add_kernels(HostSaxpy NAMESPACE kernels SOURCES ../CUDASaxpy/Saxpy.cu)
+endif()

@@ -1,47 +1,26 @@
 /// \file
-/// Computes Y = A * X + Y with a C++ function as the kernel, on all CPU cores.
+/// Runs CUDASaxpy's kernel, unchanged, on all CPU cores.
 
 #include <algorithm>
-#include <cstdint>
 #include <cstdlib>
 #include <iostream>
 #include <vector>
 
+#include "Saxpy.se.h"
 #include "streamexecutor/StreamExecutor.h"
 
 namespace se = streamexecutor;
 
-namespace {
-
-using Floats = se::GlobalDeviceMemory<float>;
-using SaxpyKernel = se::Kernel<std::int64_t, float, Floats, Floats>;
-
-/// Does the work of one whole block. Nothing checks these casts against
-/// SaxpyKernel, so keep the two side by side.
-void saxpyBlock(const void *const *Arguments, const se::HostBlock &Block) {
-  auto Count = *static_cast<const std::int64_t *>(Arguments[0]);
-  float A = *static_cast<const float *>(Arguments[1]);
-  const float *X = *static_cast<float *const *>(Arguments[2]);
-  float *Y = *static_cast<float *const *>(Arguments[3]);
-
-  std::int64_t Begin = Block.X * Block.BlockSize.X;
-  std::int64_t End = std::min(Begin + Block.BlockSize.X, Count);
-  for (std::int64_t I = Begin; I < End; ++I)
-    Y[I] += A * X[I];
-}
-
-} // namespace
-
 int main() {
   se::Platform *Host = getOrDie(se::PlatformManager::getPlatformByName("host"));
   se::Device Device = getOrDie(Host->getDevice(0));
-  SaxpyKernel Saxpy = getOrDie(Device.createKernel<SaxpyKernel>(
-      se::MultiKernelLoaderSpec().addHostFunction("saxpy", saxpyBlock)));
+  auto Saxpy = getOrDie(
+      Device.createKernel<kernels::SaxpyKernel>(kernels::SaxpyLoaderSpec));
 
-  constexpr std::int64_t Count = 100003;
-  constexpr std::int64_t BlockSize = 1024;
-  Floats X = getOrDie(Device.allocateDeviceMemory<float>(Count));
-  Floats Y = getOrDie(Device.allocateDeviceMemory<float>(Count));
+  constexpr int Count = 100003;
+  constexpr int BlockSize = 256;
+  auto X = getOrDie(Device.allocateDeviceMemory<float>(Count));
+  auto Y = getOrDie(Device.allocateDeviceMemory<float>(Count));
   std::vector<float> Result(Count);
 
   // A stream keeps its first error, so one check at the end is enough.
@@ -49,7 +28,7 @@ int main() {
                  .thenFill(X, 3.0F)
                  .thenFill(Y, 1.0F)
                  .thenLaunch(BlockSize, (Count + BlockSize - 1) / BlockSize,
-                             Saxpy, Count, 2.0F, X, Y)
+                             Saxpy, 2.0F, X, Y, Count)
                  .thenCopyD2H(Y, Result)
                  .blockHostUntilDone());
 

@@ -1,0 +1,1 @@
+se_add_example(HandWrittenSpec SOURCES HandWrittenSpec.cpp)
