@@ -39,6 +39,9 @@ se_add_project_test(Installation test_packages.Installation
   SE_INSTALL SE_WITH_PKG_CONFIG)
 se_add_project_test(Packages test_packages.Packages SE_INSTALL SE_WITH_SHLIBDEPS)
 se_add_project_test(Embedding test_consumers.Embedding SE_WITH_GIT)
+se_add_project_test(InstalledKernels test_kernels.Installed
+  SE_INSTALL SE_WITH_KERNELC)
+se_add_project_test(EmbeddedKernels test_kernels.Embedded SE_WITH_KERNELC)
 se_add_project_test(InsideLLVM test_consumers.InsideLLVM SE_WITH_LLVM_CONFIG)
 se_add_project_test(Scripts test_scripts)
 se_add_project_test(Linter test_lint SE_WITH_CLANG_TIDY SE_WITH_CLANG_PLUGINS)
@@ -46,3 +49,13 @@ se_add_project_test(Linter test_lint SE_WITH_CLANG_TIDY SE_WITH_CLANG_PLUGINS)
 # Gives the consumer a compile command, for the linter and for editors.
 add_executable(se_consumer EXCLUDE_FROM_ALL consumers/Consumer.cpp)
 target_link_libraries(se_consumer PRIVATE StreamExecutor::StreamExecutor)
+if(SE_WITH_KERNELC)
+  set(folder consumers/kernels)
+  add_executable(se_kernel_consumer EXCLUDE_FROM_ALL ${folder}/KernelConsumer.cpp)
+  se_add_kernels(se_kernel_consumer NAMESPACE other SOURCES ${folder}/first/Store.cl
+    DEFINES VALUE=2 INCLUDE_DIRECTORIES ${folder}/headers)
+  se_add_kernels(se_kernel_consumer NAMESPACE app
+    SOURCES ${folder}/first/Store.cl ${folder}/second/Store.cu
+    DEFINES VALUE=4 INCLUDE_DIRECTORIES ${folder}/headers
+    INSTANTIATE "store<3, 2>=StoreProduct")
+endif()

@@ -1,0 +1,188 @@
+"""se-kernelc as a command: its errors, its inputs' forms and its outputs."""
+
+import os
+from pathlib import Path
+
+from project import CXX, ROOT, ScratchTest
+
+KERNELC = os.environ.get("KERNELC", "se-kernelc")
+STORE = "__kernel void store(__global int *out) { *out = 1; }\n"
+
+
+class CommandTest(ScratchTest):
+    def compile(self, name: str, text: str, *options: str) -> str:
+        self.write(name, text)
+        return self.call(KERNELC, name, "-o", "out", *options)
+
+    def refusal(self, name: str, text: str, *options: str) -> str:
+        self.write(name, text)
+        output = self.call(KERNELC, name, "-o", "out", *options, succeeds=False)
+        self.assertEqual(list(self.scratch.glob("out/*")), [])
+        return output
+
+    def read(self, name: str) -> str:
+        return (self.scratch / "out" / name).read_text()
+
+    def check_cpp(self, text: str, *options: object, succeeds: bool = True) -> str:
+        flags = ("-std=c++20", "-fsyntax-only", "-Iout", f"-I{ROOT}/include")
+        source = self.write("user.cpp", text)
+        return self.call(CXX, *flags, *options, source, succeeds=succeeds)
+
+
+class Errors(CommandTest):
+    def test_opencl_errors_have_their_place(self) -> None:
+        self.write("bad.h", "\nint broken() { return missing; }\n")
+        output = self.refusal("a.cl", '#include "bad.h"\n' + STORE)
+        self.assertRegex(output, r"bad\.h:2:23: error: .*'missing'")
+
+    def test_cuda_errors_have_their_place(self) -> None:
+        output = self.refusal("a.cu", "__global__ void k() {\n  missing();\n}\n")
+        self.assertRegex(output, r"a\.cu(:2:3|\(2\)): error.*missing")
+
+    def test_a_missing_header_is_an_error(self) -> None:
+        output = self.refusal("a.cu", '#include "absent.h"\n__global__ void k() {}')
+        self.assertRegex(output, r"a\.cu[:(]1.*error.*absent\.h")
+
+    def test_unsupported_parameters_and_clashing_names(self) -> None:
+        output = self.refusal(
+            "a.cu",
+            """struct Bits { int low : 3; };
+            struct Copied { __device__ Copied(const Copied &); };
+            __global__ void a(int &r) {}
+            __global__ void b(Bits *p) {}
+            __global__ void c(Copied v) {}
+            __global__ void d(void (*f)()) {}
+            __global__ void twice(int) {}
+            __global__ void twice(float) {}
+            __global__ void block_sum() {}
+            __global__ void blockSum() {}""",
+        )
+        for line, words in {
+            3: "a reference",
+            4: "the bit-field 'Bits::low'",
+            5: "copy constructor",
+            6: "a pointer to a function",
+            8: "two overloads of kernel 'twice'",
+            10: "'block_sum' and 'blockSum' would both be named BlockSumKernel",
+        }.items():
+            self.assertRegex(output, rf"a\.cu:{line}:\d+: error: .*{words}")
+
+    def test_images_are_refused(self) -> None:
+        output = self.refusal("a.cl", "\n__kernel void k(read_only image2d_t i) {}")
+        self.assertRegex(output, r"a\.cl:2:\d+: error: .*'i'.*an image")
+
+    def test_wrong_instantiations(self) -> None:
+        text = "template <int N> __global__ void tile() {}"
+        for entry, words in {
+            "tiles<3>=T": "no kernel of that name(.|\n)*it defines 'tile'",
+            "tile<int>=T": "<instantiation>:1.*error",
+            "tile<3>": "write it like",
+        }.items():
+            self.assertRegex(self.refusal("a.cu", text, f"--instantiate={entry}"), words)
+
+    def test_wrong_arguments(self) -> None:
+        for option, words in {
+            "--namespace=a:b": "not a namespace",
+            "--cuda-architecture=hopper": "not a CUDA architecture",
+            "--show=everything": "choose ir",
+            "-D=1": "cannot define",
+            "b.cl": "one source file",
+        }.items():
+            self.assertIn(words, self.refusal("a.cl", STORE, option))
+        self.assertIn("end in .cu or .cl", self.refusal("a.c", STORE))
+        self.assertIn("'no.cl'", self.call(KERNELC, "no.cl", succeeds=False))
+
+    def test_a_failed_write_changes_no_output(self) -> None:
+        self.write("out/a.se.h", "old")
+        (self.scratch / "out/a.se.o").mkdir()
+        self.write("a.cl", STORE)
+        output = self.call(KERNELC, "a.cl", "-o", "out", succeeds=False)
+        self.assertIn("cannot write 'out/a.se.o'", output)
+        self.assertEqual(self.read("a.se.h"), "old")
+        self.assertEqual(len(list(self.scratch.glob("out/*"))), 2)
+
+
+class Inputs(CommandTest):
+    def test_files_as_other_editors_save_them(self) -> None:
+        def save(name: str, text: str) -> Path:
+            path = self.write(f"my kernels/{name}", "")
+            lines = text.replace("\n", "\r\n").encode("latin-1")
+            path.write_bytes(b"\xef\xbb\xbf" + lines)
+            return path
+
+        save("a type.h", "#pragma once\ntypedef short T; // caf\xe9")
+        start = '#include "a type.h"\n/* \xff\0 */\n'
+        source = save("a b.cu", start + "template <int> __global__ void k(T) {} //")
+        self.call(KERNELC, source, "-o", "out", "--instantiate=k<1>=K")
+        self.assertRegex(self.read("a b.se.h"), r"KKernel = \S*\s*short>")
+
+        source = save("c d.cl", start + "__kernel void k(T t) {} //")
+        self.call(KERNELC, source, "-o", "out", "--dependency-file=out/c.d")
+        self.assertRegex(self.read("c d.se.h"), r"KKernel = \S*\s*short ")
+        self.assertNotIn(r"\357\273\277#", self.read("c d.se.cpp"))
+        self.assertIn(r"my\ kernels/a\ type.h", self.read("c.d"))
+
+    def test_conditions_are_left_to_the_opencl_device(self) -> None:
+        self.write("common.h", '#ifndef C\n#define C\n#include "common.h"\nC0\n#endif')
+        self.write("wide.h", '#include "common.h"\ntypedef double Real;')
+        self.write("lib/narrow.h", "#include <common.h>\ntypedef float Real;")
+        self.compile(
+            "a.cl",
+            """#define WIDE "wide.h"
+            #ifdef cl_khr_fp64
+            #include WIDE
+            #else
+            #include <narrow.h>
+            #endif
+            #include "common.h"
+            __kernel void k(__global float *out) { *out = (Real)N; }""",
+            *("-Ilib", "-I.", "-DN=7", "-DC0=typedef int common;"),
+            "--dependency-file=out/a.d",
+        )
+        self.assertIn("lib/narrow.h", self.read("a.d"))
+
+        literal = self.read("a.se.cpp").split("OpenCLText[] =")[1].split(";\n\n")[0]
+        text = "".join(line.strip()[1:-1] for line in literal.splitlines())
+        self.write("elsewhere/text.c", text.encode().decode("unicode_escape"))
+        for option, real in {"-Dcl_khr_fp64": "double", "-DOTHER": "float"}.items():
+            seen = self.call(CXX, "-E", "-P", option, "elsewhere/text.c")
+            self.assertRegex(seen, rf"^typedef int common;\s+typedef {real} Real;\s+__k")
+            self.assertIn("(Real)7", seen)
+
+
+class Outputs(CommandTest):
+    def test_a_wrong_argument_type_does_not_compile(self) -> None:
+        self.compile("a.cl", "typedef struct { char4 c; } S;__kernel void k(S s) {}")
+        self.compile("b.cl", STORE)
+        user = """#include "a.se.h"
+            #include "b.se.h"
+            #include "streamexecutor/Stream.h"
+            namespace se = streamexecutor;
+            void f(se::Stream &S, kernels::StoreKernel &K,
+                   se::GlobalDeviceMemory<T> &M) { S.thenLaunch(1, 1, K, M); }"""
+        strict = ("-Wall", "-Wextra", "-Wpedantic", "-Werror", "out/a.se.cpp")
+        self.check_cpp(user, "-DT=int", *strict)
+        self.assertIn("thenLaunch", self.check_cpp(user, "-DT=float", succeeds=False))
+
+    def test_two_meanings_of_one_type_name_are_refused(self) -> None:
+        self.compile("a.cl", "struct S { int x; }; __kernel void a(struct S s) {}")
+        self.compile("b.cl", "struct S { float x; }; __kernel void b(struct S s) {}")
+        user = '#include "a.se.h"\n#include "b.se.h"\n'
+        output = self.check_cpp(user, "-E", "-o", "user.ii", succeeds=False)
+        self.assertIn("define kernels::S differently", output)
+
+    def test_kernels_that_lack_something_get_notes(self) -> None:
+        notes = self.compile(
+            "a.cu",
+            """template <int N> __global__ void unnamed() {}
+            __global__ void raw(int *p) { asm("mov.u32 %0, %%smid;" : "=r"(*p)); }
+            __global__ void plain() {}""",
+        )
+        self.assertRegex(notes, r"a\.cu:1:\d+: note: kernel 'unnamed' gets no loader")
+        self.assertRegex(notes, r"a\.cu:2:\d+: note: kernel 'raw' has no host code")
+        self.assertNotIn("'plain'", notes)
+
+    def test_show_prints_and_writes_nothing(self) -> None:
+        self.assertIn(".entry store", self.compile("a.cl", STORE, "--show=ptx", "store"))
+        self.assertIn("define", self.compile("a.cl", STORE, "--show=host-ir"))
+        self.assertFalse((self.scratch / "out").exists())

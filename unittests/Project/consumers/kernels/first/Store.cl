@@ -1,0 +1,3 @@
+#include <Scale.cuh>
+
+__kernel void store(__global int *Out) { *Out = VALUE * SCALE; }

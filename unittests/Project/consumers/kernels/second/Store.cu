@@ -1,0 +1,1 @@
+template <int A, int B> __global__ void store(int *Out) { *Out = A * B; }
