@@ -59,7 +59,16 @@ template <int Fraction> __SE_ANYWHERE float __se_widen(unsigned Bits) {
     __SE_MEMBER constexpr T(T##_raw Raw) : __x(Raw.x) {}                       \
     template <typename N, typename = char[__is_arithmetic(N) ? 1 : -1]>        \
     __SE_MEMBER T(N X) : __x(__se_narrow<Fraction>(X, __se_rn)) {}             \
-    __SE_MEMBER operator float() const { return __se_widen<Fraction>(__x); }   \
+    template <typename Other, int = sizeof(Other::__x)>                        \
+    __SE_MEMBER explicit T(const Other &X) : T(float(X)) {}                    \
+    /* As templates, these two leave the type trivially copyable. */           \
+    template <int = 0> __SE_MEMBER T(const volatile T &X) : __x(X.__x) {}      \
+    template <int = 0> __SE_MEMBER void operator=(T X) volatile {              \
+      __x = X.__x;                                                             \
+    }                                                                          \
+    __SE_MEMBER operator float() const volatile {                              \
+      return __se_widen<Fraction>(__x);                                        \
+    }                                                                          \
     __SE_MEMBER operator T##_raw() const { return {__x}; }                     \
   };                                                                           \
   struct __align__(4) T2 {                                                     \
@@ -118,6 +127,15 @@ template <int Fraction> __SE_ANYWHERE float __se_widen(unsigned Bits) {
   }                                                                            \
   __SE_DEVICE T2 h2##Name(T2 X) { return {h##Name(X.x), h##Name(X.y)}; }
 
+#define __SE_FLOAT16_FMA(T, T2, Suffix, Result)                                \
+  __SE_DEVICE T __hfma##Suffix(T A, T B, T C) {                                \
+    double X = double(A) * double(B) + double(C);                              \
+    return Result;                                                             \
+  }                                                                            \
+  __SE_DEVICE T2 __hfma2##Suffix(T2 A, T2 B, T2 C) {                           \
+    return {__hfma##Suffix(A.x, B.x, C.x), __hfma##Suffix(A.y, B.y, C.y)};     \
+  }
+
 #define __SE_FLOAT16_ARITHMETIC(T, T2)                                         \
   __SE_ANYWHERE bool __hisnan(T A) { return __builtin_isnan(float(A)); }       \
   __SE_ANYWHERE int __hisinf(T A) { return __builtin_isinf_sign(float(A)); }   \
@@ -148,12 +166,9 @@ template <int Fraction> __SE_ANYWHERE float __se_widen(unsigned Bits) {
   __SE_FLOAT16_BINARY(T, T2, __hmax, __hmax2, __builtin_fmaxf(A, B))           \
   __SE_FLOAT16_BINARY(T, T2, __hmin_nan, __hmin2_nan, A != A || A < B ? A : B) \
   __SE_FLOAT16_BINARY(T, T2, __hmax_nan, __hmax2_nan, A != A || A > B ? A : B) \
-  __SE_DEVICE T __hfma(T A, T B, T C) {                                        \
-    return double(A) * double(B) + double(C);                                  \
-  }                                                                            \
-  __SE_DEVICE T2 __hfma2(T2 A, T2 B, T2 C) {                                   \
-    return {__hfma(A.x, B.x, C.x), __hfma(A.y, B.y, C.y)};                     \
-  }                                                                            \
+  __SE_FLOAT16_FMA(T, T2, , X)                                                 \
+  __SE_FLOAT16_FMA(T, T2, _relu, X < 0 ? 0 : X)                                \
+  __SE_FLOAT16_FMA(T, T2, _sat, X > 0 ? (X < 1 ? X : 1) : 0)                   \
   __SE_FLOAT16_COMPARISON(T, T2, eq, ==)                                       \
   __SE_FLOAT16_COMPARISON(T, T2, ne, !=)                                       \
   __SE_FLOAT16_COMPARISON(T, T2, lt, <)                                        \

@@ -122,6 +122,10 @@ __SE_DEVICE void sincospi(float X, float *Sine, float *Cosine) {
   sincospif(X, Sine, Cosine);
 }
 
+// Clang's headers only declare these.
+__SE_DEVICE float nanf(const char *) { return __builtin_nanf(""); }
+__SE_DEVICE double nan(const char *) { return __builtin_nan(""); }
+
 extern "C" {
 __device__ int printf(const char *, ...);
 __device__ int vprintf(const char *, const char *);
