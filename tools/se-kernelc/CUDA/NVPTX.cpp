@@ -142,8 +142,6 @@ void addEntries(Module &Code, const std::vector<KernelInfo> &Kernels) {
     if (Variable.hasLinkOnceLinkage())
       Variable.setLinkage(GlobalValue::InternalLinkage);
 
-  // The module owns its variables.
-  // NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks)
   Type *Byte = Type::getInt8Ty(Code.getContext());
   auto Add = [&](Type *Kind, Constant *Value, const char *Name,
                  unsigned Space) {
@@ -154,7 +152,6 @@ void addEntries(Module &Code, const std::vector<KernelInfo> &Kernels) {
   Add(Byte, ConstantInt::get(Byte, 1), OffsetsMarker, GlobalSpace);
   GlobalVariable *Shared =
       Add(ArrayType::get(Byte, 0), nullptr, "__se_shared", SharedSpace);
-  // NOLINTEND(clang-analyzer-cplusplus.NewDeleteLeaks)
   Shared->setAlignment(Align(SharedAlignment));
   for (const KernelInfo &Kernel : Kernels)
     addEntry(*Code.getFunction(Kernel.Symbol), *Shared);

@@ -69,9 +69,12 @@ Expected<std::string> makeMainFile(const std::string &SourcePath,
   llvm::SmallString<256> Path(SourcePath);
   if (std::error_code Failure = fs::make_absolute(Path))
     return llvm::createFileError(SourcePath, Failure);
-  std::string Text = Path.find('"') == StringRef::npos
-                         ? ("#include \"" + Path + "\"\n").str()
-                         : ("#include <" + Path + ">\n").str();
+  // nvcc names anonymous namespaces after the first definition, which must not
+  // vary with the architecture.
+  std::string Text = "void seFirstDefinition() {}\n";
+  Text += Path.find('"') == StringRef::npos
+              ? ("#include \"" + Path + "\"\n").str()
+              : ("#include <" + Path + ">\n").str();
   Text += "void *SEKernelInstances[] = {\n";
   for (const std::string &Instance : Instances)
     Text += "  (void *)&" + Instance + ",\n";
@@ -193,10 +196,10 @@ Expected<CUDAImage> Toolkit::compile(const Options &Asked,
 Expected<CUDAImage> Toolkit::assemble(const CUDAImage &PTX, int Architecture,
                                       const std::string &Symbol) {
   std::vector<std::string> Arguments = {
-      "-v", "-arch=sm_" + std::to_string(Architecture), "-o",
-      getPath("main.cubin"), getPath("main.ptx")};
+      "-arch=sm_" + std::to_string(Architecture), "-o", getPath("main.cubin"),
+      getPath("main.ptx")};
   if (!Symbol.empty())
-    Arguments.push_back("--entry=" + Symbol);
+    Arguments.insert(Arguments.end(), {"--verbose", "--entry=" + Symbol});
   CUDAImage Cubin{Architecture, {}};
   if (Error E = write("main.ptx", PTX.Bytes))
     return E;

@@ -51,7 +51,8 @@ public:
 
   llvm::Expected<std::string> disassemble(const CUDAImage &Cubin);
 
-  /// What the last program printed. That of `assemble` lists resources.
+  /// What the last program printed. After assembling one kernel, that is a
+  /// list of its resources.
   const std::string &getLog() const { return Log; }
 
 private:
