@@ -56,9 +56,8 @@ struct Flags {
   cl::opt<std::string> HostProcessor{
       "host-processor", cl::cat(Own), cl::value_desc("name"),
       cl::desc("Make host code for this processor only, or for 'native'")};
-  cl::opt<std::string> Show{
-      "show", cl::cat(Own), cl::value_desc("view"),
-      cl::desc("Only print ir, host-ir, ptx, sass or resources")};
+  cl::opt<std::string> Show{"show", cl::cat(Own), cl::value_desc("view"),
+                            cl::desc("Only print ir, ptx, sass or resources")};
 };
 
 bool isIdentifier(StringRef Text) {

@@ -107,14 +107,21 @@ Lexeme::Class classify(const Token &Read) {
 /// One run of Clang over the editor's texts, and what came of it.
 class Pass : public EmitLLVMOnlyAction {
 public:
-  /// Only the first pass sees the whole source, so it reads the signatures.
+  enum class Purpose {
+    /// The whole source is still there, so the signatures are read too.
+    Everything,
+    Bodies,
+    /// With the toolkit's own headers, whose types Clang can mostly read.
+    Signatures
+  };
+
   Pass(const Options &Asked, SourceEditor &Editor, Program &Result,
-       bool IsFirst)
+       Purpose Goal)
       : EmitLLVMOnlyAction(Result.Context.get()), Asked(Asked), Editor(Editor),
-        Result(Result), IsFirst(IsFirst) {}
+        Result(Result), Goal(Goal) {}
 
   /// Sets the program's module, unless there are errors.
-  void run();
+  void run(const std::vector<std::string> &ToolkitFolders = {});
 
   std::string Diagnostics;
   std::vector<Place> Errors;
@@ -134,12 +141,16 @@ private:
 
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler,
                                                  StringRef File) override;
+  void EndSourceFileAction() override {
+    if (Goal != Purpose::Signatures)
+      EmitLLVMOnlyAction::EndSourceFileAction();
+  }
   Place locate(SourceLocation Location);
 
   const Options &Asked;
   SourceEditor &Editor;
   Program &Result;
-  bool IsFirst;
+  Purpose Goal;
   CompilerInstance Clang;
 };
 
@@ -233,7 +244,7 @@ public:
   }
 
   void HandleTranslationUnit(ASTContext &Context) override {
-    if (!Owner.IsFirst)
+    if (Owner.Goal == Purpose::Bodies)
       return;
     Owner.Signatures = readSignatures(Owner.Asked, Context, Owner.Result);
     for (const auto &Locations : Owner.Signatures.Reached) {
@@ -280,12 +291,15 @@ std::unique_ptr<ASTConsumer> Pass::CreateASTConsumer(CompilerInstance &Compiler,
     });
   std::vector<std::unique_ptr<ASTConsumer>> Consumers;
   Consumers.push_back(std::make_unique<TreeWatcher>(*this));
-  Consumers.push_back(EmitLLVMOnlyAction::CreateASTConsumer(Compiler, File));
+  if (Goal != Purpose::Signatures)
+    Consumers.push_back(EmitLLVMOnlyAction::CreateASTConsumer(Compiler, File));
   return std::make_unique<MultiplexConsumer>(std::move(Consumers));
 }
 
-void Pass::run() {
+void Pass::run(const std::vector<std::string> &ToolkitFolders) {
   std::vector<std::string> Arguments = getClangArguments(Asked);
+  for (const std::string &Folder : ToolkitFolders)
+    Arguments.insert(Arguments.end() - 2, "-idirafter" + Folder);
   std::vector<const char *> Pointers;
   Pointers.reserve(Arguments.size());
   for (const std::string &Argument : Arguments)
@@ -308,10 +322,27 @@ void Pass::run() {
   Printer Client(*this, Out, &Clang.getDiagnosticOpts());
   Clang.createDiagnostics(&Client, /*ShouldOwnClient=*/false);
   if (Asked.Dialect == Language::CUDA)
-    Clang.createFileManager(hideToolkitHeaders(Asked.PreludeFolder));
+    Clang.createFileManager(hideToolkitHeaders(
+        Asked.PreludeFolder, /*HideAll=*/Goal != Purpose::Signatures));
   Clang.setVerboseOutputStream(llvm::nulls());
-  if (Clang.ExecuteAction(*this))
+  if (Clang.ExecuteAction(*this) && Goal != Purpose::Signatures)
     Result.Module = takeModule();
+}
+
+/// Reads the signatures again, for parameters such as `curandState *`.
+llvm::Error readToolkitTypes(const Options &Asked, Pass &First,
+                             SourceEditor &Editor, Program &Result) {
+  llvm::Expected<std::vector<std::string>> Folders = findToolkitFolders(Asked);
+  if (!Folders)
+    return Folders.takeError();
+  Result.Kernels.clear();
+  Result.Types.clear();
+  Result.Notes.clear();
+  Pass Again(Asked, Editor, Result, Pass::Purpose::Signatures);
+  Again.run(*Folders);
+  First.Signatures = std::move(Again.Signatures);
+  First.Reached = std::move(Again.Reached);
+  return llvm::Error::success();
 }
 
 /// Compiles what is left of a CUDA file without the declarations that Clang
@@ -326,7 +357,7 @@ void salvageKernels(const Options &Asked, const Pass &First,
   for (int Count = 1;
        CanGoOn && Count < MaxPasses && !llvm::all_of(First.Reached, IsSpoiled);
        ++Count) {
-    Pass Next(Asked, Editor, Result, /*IsFirst=*/false);
+    Pass Next(Asked, Editor, Result, Pass::Purpose::Bodies);
     Next.run();
     CanGoOn =
         !Result.Module && Editor.removeDeclarations(Next.Tokens, Next.Errors);
@@ -362,12 +393,17 @@ llvm::Expected<Program> readProgram(const Options &Asked) {
   Program Result;
   Result.Context = std::make_unique<llvm::LLVMContext>();
   Result.Dependencies.push_back(Asked.SourcePath);
-  Pass First(Asked, Editor, Result, /*IsFirst=*/true);
+  Pass First(Asked, Editor, Result, Pass::Purpose::Everything);
   First.run();
+  if (!First.MissingHeader.empty() &&
+      (First.Signatures.LacksParameters || First.Signatures.LacksInstantiation))
+    if (llvm::Error E = readToolkitTypes(Asked, First, Editor, Result))
+      return E;
 
   bool IsOpenCL = Asked.Dialect == Language::OpenCL;
-  if (!Result.Module && (IsOpenCL || Result.Kernels.empty() ||
-                         First.Signatures.LacksInstantiation))
+  if (!Result.Module &&
+      (IsOpenCL || (Result.Kernels.empty() && First.MissingHeader.empty()) ||
+       First.Signatures.LacksInstantiation))
     return llvm::createStringError(First.Diagnostics + First.Signatures.Errors);
   if (First.Signatures.LacksInstantiation)
     return llvm::createStringError("an instantiation names no kernel of '" +

@@ -210,6 +210,7 @@ private:
     }
     if (HasErrors) {
       note(Kernel, "Clang cannot read its parameters");
+      Report.LacksParameters = true;
       return;
     }
     Reach Used(Kernel);

@@ -31,6 +31,8 @@ struct SignatureReport {
   std::string Errors;
   /// Whether Clang's own errors hid an instantiation.
   bool LacksInstantiation = false;
+  /// Whether they hid a kernel's parameters.
+  bool LacksParameters = false;
 };
 
 /// Fills in the program's kernels, types, headers and notes.

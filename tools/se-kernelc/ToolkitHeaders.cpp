@@ -1,5 +1,6 @@
 #include "ToolkitHeaders.h"
 
+#include "CUDA/Toolkit.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
@@ -12,9 +13,9 @@ namespace vfs = llvm::vfs;
 
 class FileSystemWithoutToolkit : public vfs::ProxyFileSystem {
 public:
-  explicit FileSystemWithoutToolkit(std::string Prelude)
-      : ProxyFileSystem(vfs::getRealFileSystem()), Prelude(std::move(Prelude)) {
-  }
+  FileSystemWithoutToolkit(std::string Prelude, bool HideAll)
+      : ProxyFileSystem(vfs::getRealFileSystem()), Prelude(std::move(Prelude)),
+        HideAll(HideAll) {}
 
   llvm::ErrorOr<vfs::Status> status(const llvm::Twine &Path) override {
     if (isHidden(Path.str()))
@@ -38,8 +39,9 @@ private:
          Folder = parent_path(Folder)) {
       StringRef Name = Path.substr(Folder.size()).ltrim('/');
       // CUDA 13 keeps CUB, Thrust and libcu++ in cccl/.
-      if ((looksLikeToolkitHeader(Name) || Name.starts_with("cccl/") ||
-           fs::exists(Prelude + "/" + Name)) &&
+      bool IsToolkits =
+          looksLikeToolkitHeader(Name) || Name.starts_with("cccl/");
+      if (((HideAll && IsToolkits) || fs::exists(Prelude + "/" + Name)) &&
           fs::exists(Folder + "/cuda_runtime.h"))
         return true;
     }
@@ -47,6 +49,7 @@ private:
   }
 
   std::string Prelude;
+  bool HideAll;
 };
 
 } // namespace
@@ -62,8 +65,28 @@ bool looksLikeToolkitHeader(StringRef Name) {
 }
 
 llvm::IntrusiveRefCntPtr<vfs::FileSystem>
-hideToolkitHeaders(const std::string &PreludeFolder) {
-  return llvm::makeIntrusiveRefCnt<FileSystemWithoutToolkit>(PreludeFolder);
+hideToolkitHeaders(const std::string &PreludeFolder, bool HideAll) {
+  return llvm::makeIntrusiveRefCnt<FileSystemWithoutToolkit>(PreludeFolder,
+                                                             HideAll);
+}
+
+llvm::Expected<std::vector<std::string>>
+findToolkitFolders(const Options &Asked) {
+  llvm::Expected<std::unique_ptr<Toolkit>> Tools = Toolkit::find(Asked);
+  if (!Tools)
+    return Tools.takeError();
+  std::vector<std::string> Read;
+  if (*Tools) {
+    int Architecture =
+        Asked.CUDAArchitectures.empty() ? 75 : Asked.CUDAArchitectures.front();
+    if (llvm::Error E =
+            (*Tools)->compile(Asked, {}, Architecture, Read).takeError())
+      return E;
+  }
+  for (StringRef Path : Read)
+    if (Path.consume_back("/cuda_runtime.h"))
+      return std::vector{Path.str(), Path.str() + "/cccl"};
+  return std::vector<std::string>();
 }
 
 } // namespace streamexecutor::kernelc

@@ -277,7 +277,7 @@ void TypeMapper::defineAliases(QualType Type, const std::string &Spelling) {
         isa_and_nonnull<TypeAliasTemplateDecl>(
             Declared.getDescribedTemplate()) ||
         getRootNamespace(Declared) == "streamexecutor" ||
-        Context.getSourceManager().isInSystemHeader(Declared.getLocation()))
+        getRootNamespace(Declared) == "std")
       continue;
     if (Name Named = getName(Declared); qualify(Named) != Spelling)
       add(Named, formatv("using {0} = {1};\n", Named.Own, Spelling));

@@ -1,6 +1,7 @@
 """se-kernelc as a command: its errors, its inputs' forms and its outputs."""
 
 import os
+import unittest
 from pathlib import Path
 
 from project import CXX, ROOT, ScratchTest
@@ -159,10 +160,10 @@ class Outputs(CommandTest):
             #include "streamexecutor/Stream.h"
             namespace se = streamexecutor;
             void f(se::Stream &S, kernels::StoreKernel &K,
-                   se::GlobalDeviceMemory<T> &M) { S.thenLaunch(1, 1, K, M); }"""
+                   se::GlobalDeviceMemory<GIVEN> &M) { S.thenLaunch(1, 1, K, M); }"""
         strict = ("-Wall", "-Wextra", "-Wpedantic", "-Werror", "out/a.se.cpp")
-        self.check_cpp(user, "-DT=int", *strict)
-        self.assertIn("thenLaunch", self.check_cpp(user, "-DT=float", succeeds=False))
+        self.check_cpp(user, "-DGIVEN=int", *strict)
+        self.assertIn("thenLaunch", self.check_cpp(user, "-DGIVEN=float", succeeds=False))
 
     def test_two_meanings_of_one_type_name_are_refused(self) -> None:
         self.compile("a.cl", "struct S { int x; }; __kernel void a(struct S s) {}")
@@ -182,7 +183,21 @@ class Outputs(CommandTest):
         self.assertRegex(notes, r"a\.cu:2:\d+: note: kernel 'raw' has no host code")
         self.assertNotIn("'plain'", notes)
 
+    @unittest.skipUnless(os.environ.get("HAS_NVCC") == "ON", "needs the CUDA toolkit")
+    def test_a_parameter_may_have_a_type_of_the_toolkit(self) -> None:
+        notes = self.compile(
+            "a.cu",
+            """#include <curand_kernel.h>
+            __global__ void draw(curandState *s, float *x) { *x = curand_uniform(s); }
+            __global__ void plain() {}""",
+            "--cuda-architecture=90",
+        )
+        self.assertIn("'draw' has no host code", notes)
+        self.assertNotIn("'plain'", notes)
+        self.assertIn("using DrawKernel", self.read("a.se.h"))
+        self.assertIn("using curandState =", self.read("a.se.h"))
+        self.assertIn("sizeof(curandStateXORWOW) == 48", self.read("a.se.h"))
+
     def test_show_prints_and_writes_nothing(self) -> None:
         self.assertIn(".entry store", self.compile("a.cl", STORE, "--show=ptx", "store"))
-        self.assertIn("define", self.compile("a.cl", STORE, "--show=host-ir"))
         self.assertFalse((self.scratch / "out").exists())
