@@ -174,16 +174,8 @@ void separateVariables(Function &F, Scratch &Memory) {
 
 /// One processor runs all of a block, so these need no lock.
 void relaxSharedAtomics(Function &F) {
-  auto IsShared = [](const Value *Pointer) {
-    while (Pointer->getType()->getPointerAddressSpace() != SharedAddressSpace) {
-      if (!isa<GetElementPtrInst, AddrSpaceCastInst>(Pointer))
-        return false;
-      Pointer = cast<Instruction>(Pointer)->getOperand(0);
-    }
-    return true;
-  };
   for (Instruction &I : make_early_inc_range(instructions(F))) {
-    if (!isa<AtomicRMWInst, AtomicCmpXchgInst>(I) || !IsShared(I.getOperand(0)))
+    if (!isa<AtomicRMWInst, AtomicCmpXchgInst>(I) || !pointsToSharedMemory(I.getOperand(0)))
       continue;
     if (auto *Update = dyn_cast<AtomicRMWInst>(&I))
       lowerAtomicRMWInst(Update);

@@ -4,7 +4,6 @@
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/PostDominators.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
@@ -196,9 +195,7 @@ void keepVolatileStoresInStep(Function &F) {
   for (Instruction &I : make_early_inc_range(instructions(F))) {
     auto *Store = dyn_cast<StoreInst>(&I);
     if (!Store || !Store->isVolatile() ||
-        getUnderlyingObject(Store->getPointerOperand())
-                ->getType()
-                ->getPointerAddressSpace() != SharedAddressSpace)
+!pointsToSharedMemory(Store->getPointerOperand()))
       continue;
     for (Instruction *Before : {&I, I.getNextNode()}) {
       Builder B(Before);
@@ -309,6 +306,15 @@ SetVector<BasicBlock *> findLiveInBlocks(Instruction &I) {
 }
 
 } // namespace
+
+bool pointsToSharedMemory(const Value *Pointer) {
+  while (Pointer->getType()->getPointerAddressSpace() != SharedAddressSpace) {
+    if (!isa<GetElementPtrInst, AddrSpaceCastInst>(Pointer))
+      return false;
+    Pointer = cast<Instruction>(Pointer)->getOperand(0);
+  }
+  return true;
+}
 
 bool addWaits(Function &F) {
   Divergence Facts(F);

@@ -17,6 +17,9 @@
 
 namespace streamexecutor::kernelc::host {
 
+/// False also if that is not known.
+bool pointsToSharedMemory(const llvm::Value *Pointer);
+
 /// Where a region starts.
 struct Place {
   llvm::BasicBlock *Start = nullptr;
