@@ -214,6 +214,20 @@ KERNEL(recursion) {
     Out[globalIndex()] = fibonacci(In[globalIndex()] % 12);
 }
 
+__device__ int twice(int X) { return 2 * X; }
+__device__ int (*Choices[2])(int) = {twice, fibonacci};
+
+KERNEL(callsThroughPointers) {
+  int I = globalIndex();
+  if (I >= N)
+    return;
+  int *Held = static_cast<int *>(malloc(sizeof(int)));
+  *Held = Choices[In[I] % 2](7);
+  __syncthreads();
+  Out[I] = *Held;
+  free(Held);
+}
+
 struct Table {
   char Unused;
   int Values[5];

@@ -225,6 +225,11 @@ TEST_F(HostKernels, Recurse) {
   });
 }
 
+TEST_F(HostKernels, AllocateAndCallThroughPointers) {
+  check(CallsThroughPointersLoaderSpec,
+        [](const Ints &In, int I, int) { return In[I] % 2 ? 13 : 14; });
+}
+
 TEST_F(HostKernels, TakeStructuresAndShareVariables) {
   auto LookUp = valueOf(Host.createKernel<LookUpKernel>(LookUpLoaderSpec));
   auto Out = upload(Ints(5));

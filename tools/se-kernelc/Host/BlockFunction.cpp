@@ -175,7 +175,8 @@ void separateVariables(Function &F, Scratch &Memory) {
 /// One processor runs all of a block, so these need no lock.
 void relaxSharedAtomics(Function &F) {
   for (Instruction &I : make_early_inc_range(instructions(F))) {
-    if (!isa<AtomicRMWInst, AtomicCmpXchgInst>(I) || !pointsToSharedMemory(I.getOperand(0)))
+    if (!isa<AtomicRMWInst, AtomicCmpXchgInst>(I) ||
+        !pointsToSharedMemory(I.getOperand(0)))
       continue;
     if (auto *Update = dyn_cast<AtomicRMWInst>(&I))
       lowerAtomicRMWInst(Update);
@@ -228,6 +229,8 @@ Function *makeThreadFunction(Function &Kernel, const KernelInfo &Info) {
   B.SetInsertPoint(BasicBlock::Create(Context, "prologue", F));
   Builder Thread(BasicBlock::Create(Context, "thread", F));
   SmallVector<Value *> Arguments;
+  // The kernel may have another name, and be asked for again.
+  AttributeList Declared = Kernel.getAttributes();
   for (Argument &Formal : Kernel.args()) {
     auto *Address = cast<LoadInst>(loadArgumentAddress(B, Formal.getArgNo()));
     if (!Formal.hasByValAttr()) {
@@ -256,6 +259,7 @@ Function *makeThreadFunction(Function &Kernel, const KernelInfo &Info) {
   Thread.CreateRetVoid();
   InlineFunctionInfo Unused;
   InlineFunction(*Call, Unused, false, nullptr, false);
+  Kernel.setAttributes(Declared);
   return F;
 }
 

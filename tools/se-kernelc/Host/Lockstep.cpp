@@ -195,7 +195,7 @@ void keepVolatileStoresInStep(Function &F) {
   for (Instruction &I : make_early_inc_range(instructions(F))) {
     auto *Store = dyn_cast<StoreInst>(&I);
     if (!Store || !Store->isVolatile() ||
-!pointsToSharedMemory(Store->getPointerOperand()))
+        !pointsToSharedMemory(Store->getPointerOperand()))
       continue;
     for (Instruction *Before : {&I, I.getNextNode()}) {
       Builder B(Before);
