@@ -27,6 +27,7 @@ target_sources(streamexecutor PRIVATE
   Handles.cpp
   Indexing.cpp
   Joining.cpp
+  KernelArguments.cpp
   Launcher.cpp
   Layout.cpp
   Operators.cpp

@@ -1,10 +1,11 @@
 /// \file
-/// Arrays to and from the host, other devices, executor memory and kernels.
+/// Arrays to and from the host, other devices and executor memory.
 
 #include <new>
 
 #include "Array/Evaluator.h"
 #include "Array/Handles.h"
+#include "Array/KernelArguments.h"
 #include "Array/Launcher.h"
 #include "Array/Pending.h"
 #include "Array/Write.h"
@@ -129,17 +130,6 @@ Expected<Array> receive(const Transfer::Side &Source, const Shape &Extents,
   return adopt(Made);
 }
 
-Expected<StreamState *> getStreamFor(const Array &A, const Stream &S) {
-  SE_TRY(checkOperand(A));
-  StreamState *State = Access::getState(S);
-  const DeviceState &Owner = ArrayAccess::getBase(A)->Context->Owner;
-  if (&State->getOwner() != &Owner)
-    return invalidArgument(
-        "the array is on ", Owner.getLabel(), ", but the stream is on ",
-        State->getOwner().getLabel(), "; move it with Array::to");
-  return State;
-}
-
 Expected<Array> wrapMemory(const MemoryRange &Memory, const Shape &Extents,
                            DType Type) {
   SE_TRY(checkShape(Extents, Type));
@@ -176,32 +166,6 @@ Array makeFromHost(std::string_view Operation, const void *Elements,
 Array makeFromMemory(std::string_view Operation, const MemoryRange &Memory,
                      const Shape &Extents, DType Type) {
   return orFailed(Operation, wrapMemory(Memory, Extents, Type));
-}
-
-Expected<MemoryRange> bindArray(const Array &A, Stream &S, DType Type,
-                                bool IsWritten) {
-  SE_TRY_ASSIGN(StreamState * State, getStreamFor(A, S));
-  Layout View = getLayout(A);
-  if (View.Type != Type)
-    return invalidArgument("the array has type ", getName(View.Type),
-                           ", but the parameter takes ", getName(Type));
-  if (!View.isContiguous())
-    return invalidArgument("the array of shape ", format(View.Extents),
-                           " is not contiguous; pass ascontiguousarray of it");
-  if (IsWritten && View.IsReadOnly)
-    return invalidArgument("the array is a read-only view, but the parameter "
-                           "is not const");
-  Node &Base = *ArrayAccess::getBase(A);
-  GraphLock Graph(*Base.Context, State);
-  SE_TRY(IsWritten ? prepareToWrite(Graph, Base) : evaluate(Graph, Base));
-  SE_TRY(awaitChecks(Graph, Base));
-  SE_TRY(orderAccess(*State, *Base.Memory,
-                     IsWritten ? AccessKind::Write : AccessKind::Read));
-  StoredRun Run = locate(A);
-  if (Run.Offset % getByteCount(Type))
-    return invalidArgument("the array does not start at a multiple of its "
-                           "element's size; pass a copy of it");
-  return MemoryRange{Base.Memory.get(), Run.getBounds(Type)};
 }
 
 Expected<MemoryHandle> readArray(const Array &A, Stream &S, DType Type) {

@@ -14,6 +14,10 @@ struct Access {
   static EventState *getState(const Event &E) { return E.State.get(); }
   static KernelState *getState(const KernelBase &K) { return K.State.get(); }
 
+  static void setState(KernelBase &K, std::shared_ptr<KernelState> State) {
+    K.State = std::move(State);
+  }
+
   static const std::shared_ptr<StreamState> &share(const Stream &S) {
     return S.State;
   }

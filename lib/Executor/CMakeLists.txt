@@ -13,7 +13,10 @@ target_sources(streamexecutor PRIVATE
   Platform.cpp
   PlatformManager.cpp
   Process.cpp
+  Program.cpp
   ShortFloat.cpp
+  SourceCache.cpp
+  SourceIncludes.cpp
   Stream.cpp
   StreamState.cpp
   Transfer.cpp

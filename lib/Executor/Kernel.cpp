@@ -4,13 +4,14 @@
 
 #include <cstdlib>
 
+#include "Executor/Demangle.h"
 #include "Executor/DeviceState.h"
 #include "Executor/KernelState.h"
 
 namespace streamexecutor {
 namespace detail {
 
-static std::string demangle(const std::string &Name) {
+std::string demangle(const std::string &Name) {
   // Without the prefix, a plain name such as "f" would read as a type.
   if (!Name.starts_with("_Z"))
     return Name;

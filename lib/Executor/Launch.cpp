@@ -132,8 +132,9 @@ Error KernelState::launch(StreamState &Stream, const BlockDimensions &Block,
     std::span Parameters = Signature;
     SE_TRY(Queue.launch(*Native, Block, Grid, {Resolved, Parameters.size()}));
     Uses.note(Stream, At, AccessKind::Read);
+    // A value that was bound is a view of an array.
     for (std::size_t I = 0; I < Parameters.size(); ++I)
-      if (Parameters[I].Kind == Passing::GlobalMemory)
+      if (Parameters[I].Kind == Passing::GlobalMemory || Arguments[I].Bind)
         Arguments[I].Range.Memory->getUses().note(
             Stream, At,
             Parameters[I].IsReadOnly ? AccessKind::Read : AccessKind::Write);

@@ -12,6 +12,7 @@ target_sources(streamexecutor PRIVATE
   OpenCLProgram.cpp
   OpenCLQueue.cpp
   OpenCLSignature.cpp
+  OpenCLSourceCompiler.cpp
   OpenCLStream.cpp
   OpenCLTypes.cpp)
 target_include_directories(streamexecutor SYSTEM PRIVATE ${SE_OPENCL_INCLUDE_DIR})

@@ -7,6 +7,7 @@
 
 #include "opencl/OpenCLKernel.h"
 #include "opencl/OpenCLProgram.h"
+#include "opencl/OpenCLSourceCompiler.h"
 
 namespace streamexecutor::detail {
 namespace {
@@ -42,10 +43,11 @@ std::string chooseOptions(const OpenCLContext &Context) {
   return CanRound ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
 }
 
-class OpenCLCompiler final : public KernelCompiler {
+class OpenCLCompiler final : public KernelCompiler,
+                             public OpenCLSourceCompiler {
 public:
   explicit OpenCLCompiler(const OpenCLContext &Context)
-      : Context(Context), Target(describe(Context)),
+      : OpenCLSourceCompiler(Context), Target(describe(Context)),
         Options(chooseOptions(Context)) {}
 
   const CodeTarget &getTarget() const override { return Target; }
@@ -59,6 +61,8 @@ public:
         " ", Device.Vendor, " ", Device.Name, " ", Device.DriverVersion, " ",
         Options);
   }
+
+  Expected<std::string> getSourceIdentity() override { return getIdentity(); }
 
   Expected<std::string> compile(const std::string &Source) override {
     SE_TRY_ASSIGN(auto Program, buildProgram(Context, {Source, Options}));
@@ -76,7 +80,6 @@ public:
   }
 
 private:
-  const OpenCLContext &Context;
   const CodeTarget Target;
   const std::string Options;
 };

@@ -41,4 +41,14 @@ Expected<NVRTCAPI> NVRTCAPI::load(const LibraryRequest &Request) {
   return API;
 }
 
+std::string readOutput(nvrtcProgram Program,
+                       nvrtcResult (*GetSize)(nvrtcProgram, std::size_t *),
+                       nvrtcResult (*Get)(nvrtcProgram, char *)) {
+  std::size_t Size = 0;
+  if (GetSize(Program, &Size) != NVRTC_SUCCESS)
+    return {};
+  std::string Bytes(Size, '\0');
+  return Get(Program, Bytes.data()) == NVRTC_SUCCESS ? Bytes : "";
+}
+
 } // namespace streamexecutor::detail

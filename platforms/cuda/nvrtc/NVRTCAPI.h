@@ -12,12 +12,14 @@
 
 /// Each function, less its "nvrtc".
 #define SE_NVRTC_FUNCTIONS(X)                                                  \
+  X(AddNameExpression)                                                         \
   X(CompileProgram)                                                            \
   X(CreateProgram)                                                             \
   X(DestroyProgram)                                                            \
   X(GetCUBIN)                                                                  \
   X(GetCUBINSize)                                                              \
   X(GetErrorString)                                                            \
+  X(GetLoweredName)                                                            \
   X(GetNumSupportedArchs)                                                      \
   X(GetPTX)                                                                    \
   X(GetPTXSize)                                                                \
@@ -41,5 +43,10 @@ struct NVRTCAPI {
   /// The compute capabilities that it compiles for, such as 90, in order.
   std::vector<int> Architectures;
 };
+
+/// One of a program's outputs; empty if it has none.
+std::string readOutput(nvrtcProgram Program,
+                       nvrtcResult (*GetSize)(nvrtcProgram, std::size_t *),
+                       nvrtcResult (*Get)(nvrtcProgram, char *));
 
 } // namespace streamexecutor::detail

@@ -6,10 +6,13 @@
 #include <mutex>
 #include <optional>
 
+#include "Executor/SourceIncludes.h"
 #include "Support/Errors.h"
 #include "absl/cleanup/cleanup.h"
 #include "cuda/CUDAKernel.h"
 #include "cuda/nvrtc/NVRTCAPI.h"
+#include "cuda/nvrtc/NVRTCSource.h"
+#include "cuda/nvrtc/Reflection.h"
 
 namespace streamexecutor::detail {
 namespace {
@@ -56,53 +59,32 @@ CodeTarget describe(const NVRTCTarget &GPU) {
           .HasBFloat16Conversion = GPU.ComputeCapability >= 80};
 }
 
-/// One of a program's outputs; empty if it has none.
-std::string readOutput(nvrtcProgram Program,
-                       nvrtcResult (*GetSize)(nvrtcProgram, std::size_t *),
-                       nvrtcResult (*Get)(nvrtcProgram, char *)) {
-  std::size_t Size = 0;
-  if (GetSize(Program, &Size) != NVRTC_SUCCESS)
-    return {};
-  std::string Bytes(Size, '\0');
-  return Get(Program, Bytes.data()) == NVRTC_SUCCESS ? Bytes : "";
+/// A file's size and date stand for its version.
+std::string identifyFile(const std::string &Path) {
+  struct stat Facts = {};
+  stat(Path.c_str(), &Facts);
+  return concat(Facts.st_size, " ", Facts.st_mtime);
 }
 
-class NVRTCCompiler final : public KernelCompiler {
+class NVRTCCompiler final : public KernelCompiler, public SourceCompiler {
 public:
   NVRTCCompiler(const NVRTCTarget &GPU, CUDAModuleCache *Modules)
       : GPU(GPU), Target(describe(GPU)), Modules(Modules) {}
 
   const CodeTarget &getTarget() const override { return Target; }
 
-  /// Loading NVRTC takes longer than all the rest of a cache hit, so its file's
-  /// size and date stand for its version.
   Expected<std::string> getIdentity() override {
-    std::string Path = getLocation();
-    if (Path.empty()) {
-      SE_TRY(getAPI().takeError());
-      Path = getAPI()->Path;
-    }
-    struct stat Facts = {};
-    stat(Path.c_str(), &Facts);
-    std::string Identity = concat("NVRTC ", Facts.st_size, " ", Facts.st_mtime,
-                                  " sm_", GPU.ComputeCapability);
+    SE_TRY_ASSIGN(std::string Path, getPath());
+    std::string Identity =
+        concat("NVRTC ", identifyFile(Path), " sm_", GPU.ComputeCapability);
     for (const Option &Each : Options)
       Identity += concat(" ", Each.Text);
     return Identity;
   }
 
   Expected<std::string> compile(const std::string &Source) override {
-    SE_TRY(getAPI().takeError());
+    SE_TRY_ASSIGN(std::string Architecture, chooseArchitecture());
     const NVRTCAPI &API = *getAPI();
-    auto Newer =
-        std::ranges::upper_bound(API.Architectures, GPU.ComputeCapability);
-    if (Newer == API.Architectures.begin())
-      return unsupported(API.Path, " cannot compile for sm_",
-                         GPU.ComputeCapability, "; install an older NVRTC");
-    int Nearest = Newer[-1];
-    bool IsKnown = Nearest == GPU.ComputeCapability;
-    std::string Architecture =
-        concat("--gpu-architecture=", IsKnown ? "sm_" : "compute_", Nearest);
     std::vector<const char *> Arguments = {Architecture.c_str()};
     for (const Option &Each : Options)
       if (Each.Since <= API.Release)
@@ -120,8 +102,9 @@ public:
           API.Path, " failed with ", API.GetErrorString(Result), ":\n",
           readOutput(Program, API.GetProgramLogSize, API.GetProgramLog)
               .c_str());
-    return IsKnown ? readOutput(Program, API.GetCUBINSize, API.GetCUBIN)
-                   : readOutput(Program, API.GetPTXSize, API.GetPTX);
+    std::string Cubin = readOutput(Program, API.GetCUBINSize, API.GetCUBIN);
+    return Cubin.empty() ? readOutput(Program, API.GetPTXSize, API.GetPTX)
+                         : Cubin;
   }
 
   Expected<std::unique_ptr<PlatformKernel>>
@@ -131,7 +114,7 @@ public:
       return badState("this compiler has no GPU to load ", Name, " on");
     std::shared_ptr<CUDAModule> Module = Modules->get(Binary);
     CUDAModule::LoadOutcome Outcome = Module->load();
-    if (Error Failure = Modules->getContext().check("load a generated kernel",
+    if (Error Failure = Modules->getContext().check("load a compiled kernel",
                                                     Outcome.Result))
       return Error(Failure.getCode(),
                    concat(Failure.getMessage(), Outcome.Log.empty() ? "" : "\n",
@@ -140,7 +123,72 @@ public:
                               /*WasCompiled=*/false);
   }
 
+  SourceLanguage getLanguage() const override { return SourceLanguage::CUDA; }
+
+  Error prepare(SourceJob &Job) override {
+    for (const auto &[Name, Text] : getDeviceHeaders())
+      Job.Options.Headers.try_emplace(Name, Text);
+    decodeMarkedHeaders(Job);
+    return Error::success();
+  }
+
+  Expected<std::string> getSourceIdentity() override {
+    SE_TRY_ASSIGN(std::string Path, getPath());
+    SE_TRY_ASSIGN(std::string Identity, getIdentity());
+    for (const std::string &Folder : findToolkitHeaders(Path))
+      Identity += concat(" ", Folder, " ", identifyFile(Folder));
+    return Identity;
+  }
+
+  Expected<CompiledSource> compileSource(const SourceJob &Job) override {
+    SE_TRY_ASSIGN(std::string Architecture, chooseArchitecture());
+    return compileWithNVRTC(*getAPI(), Architecture, Job);
+  }
+
+  Expected<std::unique_ptr<PlatformKernel>>
+  loadSource(const SourceJob & /*Job*/, const CompiledSource &Code,
+             const std::string &Symbol,
+             std::span<const KernelParameter> Signature) override {
+    return load(Code.Binary.empty() ? Code.PTX : Code.Binary, Symbol,
+                Signature);
+  }
+
+  Expected<std::string> disassemble(const CompiledSource &Code,
+                                    const std::string &Symbol) override {
+    SE_TRY_ASSIGN(std::string Path, getPath());
+    return disassembleKernel(Code, Symbol, Path);
+  }
+
+  Expected<KernelResources> getResources(const CompiledSource &Code,
+                                         const std::string &Symbol) override {
+    return readResources(Code, Symbol);
+  }
+
 private:
+  /// NVRTC's option for this GPU, or for the newest older one that it knows.
+  Expected<std::string> chooseArchitecture() {
+    SE_TRY(getAPI().takeError());
+    const NVRTCAPI &API = *getAPI();
+    auto Newer =
+        std::ranges::upper_bound(API.Architectures, GPU.ComputeCapability);
+    if (Newer == API.Architectures.begin())
+      return unsupported(API.Path, " cannot compile for sm_",
+                         GPU.ComputeCapability, "; install an older NVRTC");
+    int Nearest = Newer[-1];
+    return concat("--gpu-architecture=",
+                  Nearest == GPU.ComputeCapability ? "sm_" : "compute_",
+                  Nearest);
+  }
+
+  /// Loads NVRTC only if it must: that takes longer than all the rest of a
+  /// cache hit.
+  Expected<std::string> getPath() {
+    if (!getLocation().empty())
+      return getLocation();
+    SE_TRY(getAPI().takeError());
+    return getAPI()->Path;
+  }
+
   /// Empty if only the loader can find it.
   const std::string &getLocation() {
     std::call_once(
