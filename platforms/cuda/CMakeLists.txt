@@ -1,5 +1,7 @@
 target_sources(streamexecutor PRIVATE
   CUDACallbackQueue.cpp
+  CUDACheckTable.cpp
+  CUDAChecks.cpp
   CUDAContext.cpp
   CUDACopy.cpp
   CUDADataTypes.cpp

@@ -15,8 +15,23 @@ bool CUDAEvent::isDone() {
 }
 
 Error CUDAEvent::wait() {
-  return Context.call("wait for an event", &CUDADriver::EventSynchronize,
-                      Handle);
+  CUDACheckMark Before = getChecks();
+  SE_TRY(
+      Context.call("wait for an event", &CUDADriver::EventSynchronize, Handle));
+  return Before.getFailure();
+}
+
+CUDACheckMark CUDAEvent::getChecks() {
+  if (!hasChecks()) [[likely]]
+    return {};
+  std::lock_guard Guard(ChecksLock);
+  return Checks;
+}
+
+void CUDAEvent::setChecks(CUDACheckMark Mark) {
+  std::lock_guard Guard(ChecksLock);
+  Checks = std::move(Mark);
+  HasChecks = !Checks.isEmpty();
 }
 
 Expected<double> CUDAEvent::getMillisecondsSince(PlatformEvent &Start) {

@@ -3,8 +3,11 @@
 
 #pragma once
 
+#include <atomic>
 #include <cstdint>
+#include <mutex>
 
+#include "cuda/CUDAChecks.h"
 #include "cuda/CUDAContext.h"
 #include "streamexecutor/PlatformDevice.h"
 
@@ -29,10 +32,18 @@ public:
   CUDAContext &getContext() const { return Context; }
   CUevent getHandle() const { return Handle; }
 
+  /// The checks before the latest record.
+  CUDACheckMark getChecks();
+  void setChecks(CUDACheckMark Mark);
+  bool hasChecks() const { return HasChecks.load(std::memory_order_acquire); }
+
 private:
   CUDAContext &Context;
   CUevent Handle;
   CUDAOwnership Ownership;
+  std::atomic<bool> HasChecks = false;
+  std::mutex ChecksLock;
+  CUDACheckMark Checks;
 };
 
 } // namespace streamexecutor::detail

@@ -69,6 +69,14 @@ CUDAKernel::create(std::shared_ptr<CUDAModule> Module, const std::string &Name,
                                Kernel->Module->hasGlobal(SharedOffsetsMarker);
   SE_TRY(Kernel->checkSignature());
   SE_TRY(Kernel->prepareAttributes());
+  SE_TRY_ASSIGN(Kernel->Checks,
+                CUDAKernelChecks::attach(*Kernel->Module, Name));
+  std::size_t &Room = Kernel->Attributes.MaxDynamicSharedBytes;
+  if (Room < Kernel->Checks.MostAddedBytes)
+    return outOfMemory("kernel '", Name, "' leaves ", Room,
+                       " bytes of shared memory, but its module's checks need ",
+                       Kernel->Checks.MostAddedBytes);
+  Room -= Kernel->Checks.MostAddedBytes;
   return Kernel;
 }
 
@@ -160,7 +168,8 @@ Expected<LaunchSize> CUDAKernel::suggestLaunchSize(std::size_t SharedBytes) {
   int Threads = 0;
   SE_TRY(Context.call("work out a kernel's occupancy",
                       &CUDADriver::OccupancyMaxPotentialBlockSize, &Blocks,
-                      &Threads, Handle, nullptr, SharedBytes, 0));
+                      &Threads, Handle, nullptr,
+                      SharedBytes + Checks.MostAddedBytes, 0));
   return LaunchSize{Threads, Blocks};
 }
 
@@ -191,7 +200,8 @@ CUDAKernel::placeSharedArguments(std::span<const KernelArgument> Arguments,
 
 Error CUDAKernel::launch(CUstream Stream, const BlockDimensions &Block,
                          const GridDimensions &Grid,
-                         std::span<const KernelArgument> Arguments) {
+                         std::span<const KernelArgument> Arguments,
+                         unsigned CheckTag) {
   // On the stack, as the caller's arguments are: their count is a property of
   // the Kernel type, not of any data.
   std::size_t Room = Arguments.size() + 1;
@@ -221,7 +231,7 @@ Error CUDAKernel::launch(CUstream Stream, const BlockDimensions &Block,
   CUresult Result = Context.invoke(
       &CUDADriver::LaunchKernel, Handle, Narrow(Grid.X), Narrow(Grid.Y),
       Narrow(Grid.Z), Narrow(Block.X), Narrow(Block.Y), Narrow(Block.Z),
-      Narrow(SharedBytes), Stream, Slots, nullptr);
+      Narrow(Checks.addTag(SharedBytes, CheckTag)), Stream, Slots, nullptr);
   if (Result == CUDA_SUCCESS) [[likely]]
     return Error::success();
   return makeLaunchError(Context, Name, Result);

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 
+#include "cuda/CUDAChecks.h"
 #include "cuda/CUDAModule.h"
 #include "streamexecutor/PlatformDevice.h"
 
@@ -26,9 +27,10 @@ public:
   bool wasCompiled() const override { return WasCompiled; }
 
   CUfunction getHandle() const { return Handle; }
+  const CUDAKernelChecks &getChecks() const { return Checks; }
   Error launch(CUstream Stream, const BlockDimensions &Block,
                const GridDimensions &Grid,
-               std::span<const KernelArgument> Arguments);
+               std::span<const KernelArgument> Arguments, unsigned CheckTag);
 
 private:
   CUDAKernel(std::shared_ptr<CUDAModule> Module, CUfunction Handle,
@@ -43,6 +45,7 @@ private:
 
   CUDAContext &Context;
   CUfunction Handle;
+  CUDAKernelChecks Checks;
   std::span<const KernelParameter> Signature;
   std::shared_ptr<CUDAModule> Module;
   std::string Name;

@@ -10,9 +10,10 @@ namespace streamexecutor::detail {
 CUDAStream::CUDAStream(CUDAContext &Context, CUDACopier Copier, CUstream Handle,
                        CUDAOwnership Ownership)
     : Context(Context), Handle(Handle), Ownership(Ownership), Copier(Copier),
-      Callbacks(std::make_shared<CUDACallbackQueue>(Context)) {}
+      Callbacks(std::make_shared<CUDACallbackQueue>(Context)), Checks(Handle) {}
 
 CUDAStream::~CUDAStream() {
+  Checks.close();
   if (Ownership == CUDAOwnership::Owned)
     Context.release("destroy a stream", &CUDADriver::StreamDestroy, Handle);
 }
@@ -20,8 +21,12 @@ CUDAStream::~CUDAStream() {
 Error CUDAStream::launch(PlatformKernel &Kernel, const BlockDimensions &Block,
                          const GridDimensions &Grid,
                          std::span<const KernelArgument> Arguments) {
-  return static_cast<CUDAKernel &>(Kernel).launch(Handle, Block, Grid,
-                                                  Arguments);
+  auto &Code = static_cast<CUDAKernel &>(Kernel);
+  if (!Code.getChecks().Table) [[likely]]
+    return Code.launch(Handle, Block, Grid, Arguments, 0);
+  return Checks.launch(Code.getChecks(), [&](unsigned Tag) {
+    return Code.launch(Handle, Block, Grid, Arguments, Tag);
+  });
 }
 
 Error CUDAStream::copy(const CopyCommand &Command) {
@@ -43,8 +48,12 @@ Error CUDAStream::fill(void *Memory, std::size_t Offset, std::size_t ByteCount,
 }
 
 Error CUDAStream::record(PlatformEvent &Event) {
-  return Context.call("record an event", &CUDADriver::EventRecord,
-                      static_cast<CUDAEvent &>(Event).getHandle(), Handle);
+  auto &Recorded = static_cast<CUDAEvent &>(Event);
+  SE_TRY(Context.call("record an event", &CUDADriver::EventRecord,
+                      Recorded.getHandle(), Handle));
+  if (Checks.isActive() || Recorded.hasChecks()) [[unlikely]]
+    Recorded.setChecks(Checks.mark());
+  return Error::success();
 }
 
 Error CUDAStream::wait(PlatformEvent &Event, bool InheritError) {
@@ -61,11 +70,18 @@ Error CUDAStream::wait(PlatformEvent &Event, bool InheritError) {
       HasAwaitedPeers = true;
     }
   }
+  if (InheritError && Awaited.hasChecks()) [[unlikely]]
+    Checks.inherit(Awaited.getChecks());
   return Context.call("wait for an event", &CUDADriver::StreamWaitEvent, Handle,
                       Awaited.getHandle(), 0U);
 }
 
 Error CUDAStream::callback(Callback Function) {
+  if (Checks.isActive()) [[unlikely]]
+    Function = [Before = Checks.mark(),
+                Inner = std::move(Function)](const Error &Lost) {
+      return Inner(Lost ? Lost : Before.getFailure());
+    };
   return Callbacks->add(Handle, std::move(Function));
 }
 
@@ -90,6 +106,8 @@ Error CUDAStream::synchronize() {
 }
 
 Error CUDAStream::getStatus() {
+  if (Checks.isActive()) [[unlikely]]
+    SE_TRY(Checks.getStatus());
   if (HasAwaitedPeers.load(std::memory_order_relaxed)) [[unlikely]] {
     std::lock_guard Guard(PeerLock);
     for (const CUDAContext *Peer : AwaitedPeers)
@@ -99,6 +117,7 @@ Error CUDAStream::getStatus() {
 }
 
 void CUDAStream::resume() {
+  Checks.resume();
   std::lock_guard Guard(PeerLock);
   std::erase_if(AwaitedPeers,
                 [](const CUDAContext *Peer) { return Peer->isLost(); });

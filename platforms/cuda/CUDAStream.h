@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "cuda/CUDACallbackQueue.h"
+#include "cuda/CUDAChecks.h"
 #include "cuda/CUDAContext.h"
 #include "cuda/CUDACopy.h"
 #include "cuda/CUDAEvent.h"
@@ -16,8 +17,8 @@
 
 namespace streamexecutor::detail {
 
-/// Its only asynchronous error is a lost context: its own, or that of a peer
-/// whose event it has waited for.
+/// Its asynchronous errors are a lost context and a kernel's failed check: its
+/// own, or those behind an event that it has waited for.
 class CUDAStream final : public PlatformStream {
 public:
   CUDAStream(CUDAContext &Context, CUDACopier Copier, CUstream Handle,
@@ -51,6 +52,7 @@ private:
   CUDAOwnership Ownership;
   CUDACopier Copier;
   std::shared_ptr<CUDACallbackQueue> Callbacks;
+  CUDAStreamChecks Checks;
   std::mutex PeerLock;
   std::vector<CUDAContext *> AwaitedPeers;
 };
