@@ -114,7 +114,9 @@ CUDACheckTable::Slot *CUDACheckTable::chooseSlot(CUDACheckUser &User,
     return Oldest;
   Slot *Free = &*std::ranges::find(Slots, nullptr, &Slot::Holder);
   Free->Holder = &User;
+  Free->Queued.IsClaimed = 1;
   User.Slots.push_back(Free - Slots.data());
+  Tables.Reports[User.Slots.back()].Epoch = 0;
   --FreeSlots;
   return Free;
 }
@@ -182,8 +184,6 @@ void CUDACheckTable::releaseSlots(CUDACheckUser &User) {
   collect(User);
   for (unsigned Index : std::exchange(User.Slots, {})) {
     Slots[Index].Holder = nullptr;
-    if (std::exchange(Tables.Reports[Index].Epoch, 0))
-      Slots[Index].Queued.IsClaimed = 1;
     ++FreeSlots;
   }
 }

@@ -4,6 +4,12 @@ se_add_test(DeviceHeaderTests
   DATA Kernels.cu
   GPU)
 
+if(SE_WITH_CUDA)
+  target_sources(DeviceHeaderTests PRIVATE CheckSlotsTest.cpp)
+  target_include_directories(DeviceHeaderTests SYSTEM PRIVATE
+    ${SE_CUDA_INCLUDE_DIR})
+endif()
+
 if(SE_NVCC)
   include(${PROJECT_SOURCE_DIR}/cmake/EmbedCUDA.cmake)
   se_embed_cuda(DeviceHeaderTests NVCCKernels Kernels.cu -ptx -arch=compute_75
