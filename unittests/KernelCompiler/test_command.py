@@ -30,6 +30,19 @@ class CommandTest(ScratchTest):
         return self.call(CXX, *flags, *options, source, succeeds=succeeds)
 
 
+class Prelude(CommandTest):
+    def test_float_overloads_of_maths_have_host_code(self) -> None:
+        unary = """acosh asinh atanh cbrt erf erfc exp2 expm1 ilogb lgamma llrint
+            llround log1p log2 logb lrint lround nearbyint rint round tgamma trunc"""
+        binary = "copysign fdim fmax fmin hypot nextafter remainder"
+        terms = [f"{name}(x)" for name in unary.split()]
+        terms += [f"{name}(x, y)" for name in binary.split()]
+        terms += ["fma(x, y, x)", "scalbn(x, 2)", "scalbln(x, 2L)"]
+        body = f"*out = {' + '.join(terms)};"
+        text = f"__global__ void k(float x, float y, float *out) {{ {body} }}"
+        self.assertNotIn("no host code", self.compile("a.cu", text))
+
+
 class Errors(CommandTest):
     def test_opencl_errors_have_their_place(self) -> None:
         self.write("bad.h", "\nint broken() { return missing; }\n")

@@ -41,12 +41,7 @@ public:
   __host__ __device__ friend T norm(Complex Z) {
     return (Z.Real * Z.Real) + (Z.Imag * Z.Imag);
   }
-  __device__ friend T abs(Complex Z) {
-    if constexpr (sizeof(T) == 4)
-      return hypotf(Z.Real, Z.Imag);
-    else
-      return hypot(Z.Real, Z.Imag);
-  }
+  __device__ friend T abs(Complex Z) { return hypot(Z.Real, Z.Imag); }
   __device__ friend T arg(Complex Z) { return atan2(Z.Imag, Z.Real); }
 
   __host__ __device__ friend bool operator==(Complex A, Complex B) {

@@ -100,6 +100,44 @@ __SE_MIN_MAX(double, double, double, __builtin_fmin, __builtin_fmax)
 __SE_MIN_MAX(double, float, double, __builtin_fmin, __builtin_fmax)
 __SE_MIN_MAX(double, double, float, __builtin_fmin, __builtin_fmax)
 
+// Clang's headers declare these float overloads, and leave them to the toolkit.
+#define __SE_UNARY(Result, Name) \
+  __SE_DEVICE Result Name(float X) { return Name##f(X); }
+#define __SE_BINARY(Name, Second) \
+  __SE_DEVICE float Name(float X, Second Y) { return Name##f(X, Y); }
+__SE_UNARY(float, acosh)
+__SE_UNARY(float, asinh)
+__SE_UNARY(float, atanh)
+__SE_UNARY(float, cbrt)
+__SE_UNARY(float, erf)
+__SE_UNARY(float, erfc)
+__SE_UNARY(float, exp2)
+__SE_UNARY(float, expm1)
+__SE_UNARY(float, lgamma)
+__SE_UNARY(float, log1p)
+__SE_UNARY(float, log2)
+__SE_UNARY(float, logb)
+__SE_UNARY(float, nearbyint)
+__SE_UNARY(float, rint)
+__SE_UNARY(float, round)
+__SE_UNARY(float, tgamma)
+__SE_UNARY(float, trunc)
+__SE_UNARY(int, ilogb)
+__SE_UNARY(long, lrint)
+__SE_UNARY(long, lround)
+__SE_UNARY(long long, llrint)
+__SE_UNARY(long long, llround)
+__SE_BINARY(copysign, float)
+__SE_BINARY(fdim, float)
+__SE_BINARY(fmax, float)
+__SE_BINARY(fmin, float)
+__SE_BINARY(hypot, float)
+__SE_BINARY(nextafter, float)
+__SE_BINARY(remainder, float)
+__SE_BINARY(scalbn, int)
+__SE_BINARY(scalbln, long)
+__SE_DEVICE float fma(float X, float Y, float Z) { return fmaf(X, Y, Z); }
+
 // Maths that CUDA adds: float overloads, and declarations for host code.
 #define __SE_EXTRA_MATHS(Name)                                                 \
   __SE_DEVICE float Name(float X) { return Name##f(X); }                       \
