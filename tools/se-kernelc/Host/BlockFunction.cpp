@@ -277,7 +277,8 @@ ScratchNeeds makeBlockFunction(Function &F, const KernelInfo &Info) {
   fillPrologue(F);
   splitAtGuards(F, buildRegions(F, findPlaces(F), Memory, Shared.Exchange));
   relaxSharedAtomics(F);
-  return {Shared.StaticBytes, Memory.getByteCount()};
+  return {Shared.StaticBytes, Memory.getByteCount(),
+          Shared.Exchange != nullptr};
 }
 
 } // namespace streamexecutor::kernelc::host

@@ -22,6 +22,7 @@ llvm::Function *makeThreadFunction(llvm::Function &Kernel,
 struct ScratchNeeds {
   std::uint64_t StaticSharedBytes = 0;
   std::uint64_t TotalBytes = 0;
+  bool HasExchange = false;
 };
 
 /// The second, once its loops are in simplified and closed form: makes that

@@ -2,6 +2,7 @@
 
 #include "streamexecutor/detail/HostImage.h"
 #include "llvm/ADT/StringSwitch.h"
+#include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -9,6 +10,7 @@ using namespace llvm;
 namespace streamexecutor::kernelc::host {
 namespace {
 
+using detail::HostBlockFrame;
 using detail::HostCollective;
 using detail::HostExchange;
 
@@ -208,6 +210,24 @@ std::optional<unsigned> getPosition(const Value &V) {
   if (!Name.consume_front(PositionPrefix) || Name.getAsInteger(10, Which))
     return std::nullopt;
   return Which;
+}
+
+LoadInst *loadFromFrame(Builder &B, Type *T, std::size_t Offset) {
+  Value *Frame = B.GetInsertBlock()->getParent()->getArg(0);
+  return B.CreateLoad(T, B.CreateConstGEP1_64(B.getInt8Ty(), Frame, Offset));
+}
+
+Value *loadPosition(Builder &B, unsigned Which) {
+  LoadInst *Load = loadFromFrame(B, B.getInt32Ty(),
+                                 offsetof(HostBlockFrame, BlockSize) +
+                                     4UL * (Which - BlockSize));
+  Load->setMetadata(
+      LLVMContext::MD_range,
+      MDBuilder(B.getContext())
+          .createRange(APInt(32, Which < BlockIndex),
+                       APInt(32, Which < GridSize ? 1025 : 1U << 31)));
+  Load->setMetadata(LLVMContext::MD_noundef, MDNode::get(B.getContext(), {}));
+  return Load;
 }
 
 void emitWait(Builder &B, unsigned Code) {

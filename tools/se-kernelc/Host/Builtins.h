@@ -33,6 +33,11 @@ llvm::Value *emitPosition(Builder &B, unsigned Which);
 llvm::Value *emitLinearThreadIndex(Builder &B);
 std::optional<unsigned> getPosition(const llvm::Value &V);
 
+/// Reads a field of the detail::HostBlockFrame that the function takes.
+llvm::LoadInst *loadFromFrame(Builder &B, llvm::Type *T, std::size_t Offset);
+/// Reads a position other than the thread's index from there.
+llvm::Value *loadPosition(Builder &B, unsigned Which);
+
 /// The second kind is a place where a thread waits for others. Its code is a
 /// detail::HostCollective or one of these.
 enum WaitCode : std::uint8_t { Barrier = 254, Yield = 255 };

@@ -319,7 +319,6 @@ private:
     Function *Version = CloneFunction(&F, Unused);
     Version->setName(F.getName() + "." + Processor);
     Version->addFnAttr("target-cpu", Processor);
-    Version->addFnAttr("tune-cpu", "generic");
     offerVectorMaths(*Version);
     return Version;
   }
@@ -338,9 +337,17 @@ private:
     F.setUWTableKind(UWTableKind::Default);
     if (Host.HasAVX2)
       offerVectorMaths(F);
+    // To keep compilation short, there is no AVX-512 for kernels that spend
+    // their time in the library, and no vectorising for processors without
+    // AVX2.
+    Constant *Level3 = makeVersion(F, "x86-64-v3");
+    Constant *Level4 =
+        Each.Needs.HasExchange ? getNull() : makeVersion(F, "x86-64-v4");
+    if (Host.HasVersions)
+      F.addFnAttr(Attribute::NoImplicitFloat);
     auto *Image = cast<GlobalVariable>(defineRecord(
-        {B.getInt64(detail::HostImageFormat), &F, makeVersion(F, "x86-64-v3"),
-         makeVersion(F, "x86-64-v4"), B.getInt64(Each.Needs.StaticSharedBytes),
+        {B.getInt64(detail::HostImageFormat), &F, Level3, Level4,
+         B.getInt64(Each.Needs.StaticSharedBytes),
          B.getInt64(Each.Needs.TotalBytes), B.getInt64(Parameters.size()),
          defineRecord(Parameters), B.getInt64(Variables.size()), Globals}));
     Image->setName(Symbol);

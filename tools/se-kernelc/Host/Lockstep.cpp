@@ -326,8 +326,8 @@ bool addWaits(Function &F) {
   Strides Steps(Facts);
   SmallVector<Loop *> Yielding;
   SmallVector<Loop *> Waiting;
-  SmallVector<Loop *, 4> Outermost = Loops.getLoopsInPreorder();
-  for (Loop *L : reverse(Outermost)) {
+  SmallVector<Loop *, 4> Preorder = Loops.getLoopsInPreorder();
+  for (Loop *L : reverse(Preorder)) {
     auto IsPartialYield = [&](Loop *Inner) {
       return L->contains(Inner) && Facts.isPartial(Inner->getLoopLatch());
     };

@@ -38,7 +38,8 @@ struct Place {
 /// LLVM's simplified and closed form.
 ///
 /// Adds the waits that the scheme needs, and some that turn a loop over memory
-/// inside out so that it vectorises across threads. Tells whether it has any.
+/// inside out so that it vectorises across threads. Tells whether the
+/// function has any wait.
 bool addWaits(llvm::Function &F);
 
 /// The first place is the thread's start and the last its return. Of those

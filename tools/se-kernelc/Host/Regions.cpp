@@ -4,7 +4,6 @@
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -460,24 +459,6 @@ Value *Scratch::allocate(std::uint64_t ByteCount, Align Alignment) {
   End = Offset + ByteCount;
   Builder B(Base->getNextNode());
   return B.CreateConstInBoundsGEP1_64(B.getInt8Ty(), Base, Offset);
-}
-
-LoadInst *loadFromFrame(Builder &B, Type *T, std::size_t Offset) {
-  Value *Frame = B.GetInsertBlock()->getParent()->getArg(0);
-  return B.CreateLoad(T, B.CreateConstGEP1_64(B.getInt8Ty(), Frame, Offset));
-}
-
-Value *loadPosition(Builder &B, unsigned Which) {
-  LoadInst *Load = loadFromFrame(B, B.getInt32Ty(),
-                                 offsetof(HostBlockFrame, BlockSize) +
-                                     4UL * (Which - BlockSize));
-  Load->setMetadata(
-      LLVMContext::MD_range,
-      MDBuilder(B.getContext())
-          .createRange(APInt(32, Which < BlockIndex),
-                       APInt(32, Which < GridSize ? 1025 : 1U << 31)));
-  Load->setMetadata(LLVMContext::MD_noundef, MDNode::get(B.getContext(), {}));
-  return Load;
 }
 
 std::vector<ThreadLoop> buildRegions(Function &F,

@@ -41,9 +41,4 @@ std::vector<ThreadLoop> buildRegions(llvm::Function &F,
 /// test then moves out of the loop, which needs no masks, or is empty.
 void splitAtGuards(llvm::Function &F, llvm::ArrayRef<ThreadLoop> Loops);
 
-/// Reads a field of the detail::HostBlockFrame that the function takes.
-llvm::LoadInst *loadFromFrame(Builder &B, llvm::Type *T, std::size_t Offset);
-/// Reads a position other than the thread's index from there.
-llvm::Value *loadPosition(Builder &B, unsigned Which);
-
 } // namespace streamexecutor::kernelc::host
