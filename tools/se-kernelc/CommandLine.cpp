@@ -82,7 +82,7 @@ llvm::Error addInstantiation(StringRef Text, bool IsOptional, Options &Asked) {
 
 llvm::Error readOptions(const Flags &Given, Options &Asked) {
   Asked.SourcePath = Given.Source;
-  StringRef Extension = llvm::sys::path::extension(Asked.SourcePath);
+  std::string Extension = llvm::sys::path::extension(Asked.SourcePath).lower();
   if (Extension != ".cu" && Extension != ".cl")
     return createStringError("cannot tell the language of '" +
                              Asked.SourcePath +

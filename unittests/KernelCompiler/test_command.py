@@ -92,7 +92,9 @@ class Errors(CommandTest):
             "tile<int>=T": "<instantiation>:1.*error",
             "tile<3>": "write it like",
         }.items():
-            self.assertRegex(self.refusal("a.cu", text, f"--instantiate={entry}"), words)
+            self.assertRegex(
+                self.refusal("a.cu", text, f"--instantiate={entry}"), words
+            )
 
     def test_wrong_arguments(self) -> None:
         for option, words in {
@@ -130,7 +132,7 @@ class Inputs(CommandTest):
         self.call(KERNELC, source, "-o", "out", "--instantiate=k<1>=K")
         self.assertRegex(self.read("a b.se.h"), r"KKernel = \S*\s*short>")
 
-        source = save("c d.cl", start + "__kernel void k(T t) {} //")
+        source = save("c d.CL", start + "__kernel void k(T t) {} //")
         self.call(KERNELC, source, "-o", "out", "--dependency-file=out/c.d")
         self.assertRegex(self.read("c d.se.h"), r"KKernel = \S*\s*short ")
         self.assertNotIn(r"\357\273\277#", self.read("c d.se.cpp"))
@@ -160,7 +162,9 @@ class Inputs(CommandTest):
         self.write("elsewhere/text.c", text.encode().decode("unicode_escape"))
         for option, real in {"-Dcl_khr_fp64": "double", "-DOTHER": "float"}.items():
             seen = self.call(CXX, "-E", "-P", option, "elsewhere/text.c")
-            self.assertRegex(seen, rf"^typedef int common;\s+typedef {real} Real;\s+__k")
+            self.assertRegex(
+                seen, rf"^typedef int common;\s+typedef {real} Real;\s+__k"
+            )
             self.assertIn("(Real)7", seen)
 
 
@@ -176,7 +180,9 @@ class Outputs(CommandTest):
                    se::GlobalDeviceMemory<GIVEN> &M) { S.thenLaunch(1, 1, K, M); }"""
         strict = ("-Wall", "-Wextra", "-Wpedantic", "-Werror", "out/a.se.cpp")
         self.check_cpp(user, "-DGIVEN=int", *strict)
-        self.assertIn("thenLaunch", self.check_cpp(user, "-DGIVEN=float", succeeds=False))
+        self.assertIn(
+            "thenLaunch", self.check_cpp(user, "-DGIVEN=float", succeeds=False)
+        )
 
     def test_two_meanings_of_one_type_name_are_refused(self) -> None:
         self.compile("a.cl", "struct S { int x; }; __kernel void a(struct S s) {}")
@@ -212,5 +218,7 @@ class Outputs(CommandTest):
         self.assertIn("sizeof(curandStateXORWOW) == 48", self.read("a.se.h"))
 
     def test_show_prints_and_writes_nothing(self) -> None:
-        self.assertIn(".entry store", self.compile("a.cl", STORE, "--show=ptx", "store"))
+        self.assertIn(
+            ".entry store", self.compile("a.cl", STORE, "--show=ptx", "store")
+        )
         self.assertFalse((self.scratch / "out").exists())
