@@ -160,10 +160,13 @@ std::vector<Header> findHeaders(const CompileOptions &Options,
                                 std::vector<fs::path> Beside) {
   std::vector<Header> Found;
   Beside.emplace_back();
-  for (const fs::path &Folder : Beside)
-    if (auto Given = Options.Headers.find((Folder / Name).lexically_normal());
-        Given != Options.Headers.end())
-      Found.push_back({Given->first, "memory:" + Given->first, Given->second});
+  for (const fs::path &Folder : Beside) {
+    fs::path Wanted = (Folder / Name).lexically_normal();
+    std::string Last = Wanted.filename();
+    for (const auto &[Given, Text] : Options.Headers)
+      if (Given.ends_with(Last) && fs::path(Given).lexically_normal() == Wanted)
+        Found.push_back({Given, "memory:" + Given, Text});
+  }
   // Some compilers search the working folder unasked.
   Beside.insert(Beside.end() - 1, Options.IncludeFolders.begin(),
                 Options.IncludeFolders.end());

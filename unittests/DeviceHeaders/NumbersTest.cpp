@@ -79,7 +79,7 @@ TEST_P(DeviceHeaderTest, ComplexNumbersMatchTheStandardLibrary) {
   using Wide = std::complex<double>;
   std::vector<Narrow> Values;
   for (int I = 0; I < 257; ++I)
-    Values.emplace_back((I % 17) - 8, (I / 17) - 6.5);
+    Values.emplace_back((I % 17) - 8, std::floor(I / 17.0) - 6.5);
   const Wide W(3, -1.5);
   Array Out = empty({257, 4}, DType::Complex128);
   Array Total = asArray(std::vector<Narrow>(1));

@@ -107,6 +107,11 @@ TEST_P(Programs, AreNeverStale) {
   Expect(204, 1);
   Options.Defines = {"EXTRA=1"};
   Expect(205, 1);
+  write("main/outer.h", "#include <./dotted.h>");
+  for (int Value : {206, 207}) {
+    Options.Headers["./dotted.h"] = "#define VALUE " + std::to_string(Value);
+    Expect(Value, 1);
+  }
 }
 
 TEST_P(Programs, FollowIncludesThatAMacroNames) {
