@@ -180,19 +180,20 @@ Value *emitOpenCLMaths(Builder &B, StringRef Symbol, Type *Result,
 
 } // namespace
 
-Value *emitMaths(Builder &B, StringRef Symbol, Type *Result, Operands Args) {
-  if (Args.empty())
+Value *emitMaths(Builder &B, StringRef Symbol, Type *Result,
+                 Operands Arguments) {
+  if (Arguments.empty())
     return nullptr;
   if (Symbol.consume_front("_Z"))
-    return emitOpenCLMaths(B, Symbol, Result, Args);
+    return emitOpenCLMaths(B, Symbol, Result, Arguments);
   if (!Symbol.consume_front("__nv_"))
     return nullptr;
   Symbol.consume_front("fast_");
-  if (any_of(Args, [](Value *V) { return V->getType()->isFloatTy(); }))
+  if (any_of(Arguments, [](Value *V) { return V->getType()->isFloatTy(); }))
     Symbol.consume_back("f");
-  if (Value *Found = emitIntegerMaths(B, Symbol, Args))
+  if (Value *Found = emitIntegerMaths(B, Symbol, Arguments))
     return Found;
-  return RealMaths(B).emit(Symbol, Result, Args);
+  return RealMaths(B).emit(Symbol, Result, Arguments);
 }
 
 void offerVectorMaths(Function &F) {
