@@ -18,6 +18,9 @@
 #include "streamexecutor/LaunchDimensions.h"
 
 namespace streamexecutor {
+namespace detail {
+struct SpecAccess;
+} // namespace detail
 
 /// Code in one format, and the name of the kernel in it.
 class KernelLoaderSpec {
@@ -163,6 +166,7 @@ public:
   }
 
 private:
+  friend struct detail::SpecAccess;
   MultiKernelLoaderSpec &named(std::string_view Name);
 
   std::string KernelName;
@@ -174,6 +178,8 @@ private:
   std::optional<KernelFileSpec> OpenCLFile;
   HostFunctionTy HostFunction;
   HostGridFunctionTy HostGridFunction;
+  /// Why se-kernelc made none.
+  std::string WhyNoHostCode;
 };
 
 } // namespace streamexecutor

@@ -25,7 +25,6 @@ struct ImageReference {
   }
 
   const HostKernelImage *Image = nullptr;
-  std::string WhyNone;
 };
 
 /// One thread's work on a launch.
@@ -217,29 +216,37 @@ std::uint32_t getRunningBlockSize() {
   return Size[0] * Size[1] * Size[2];
 }
 
+struct SpecAccess {
+  template <typename Spec> static auto &getWhyNoHostCode(Spec &Of) {
+    return Of.WhyNoHostCode;
+  }
+};
+
 MultiKernelLoaderSpec &addHostImage(MultiKernelLoaderSpec &Spec,
                                     std::string_view Name,
                                     const HostKernelImage &Image) {
-  return Spec.addHostFunction(Name, ImageReference{&Image, {}});
+  return Spec.addHostFunction(Name, ImageReference{&Image});
 }
 
 MultiKernelLoaderSpec &noteNoHostCode(MultiKernelLoaderSpec &Spec,
                                       std::string_view Why) {
-  return Spec.addHostFunction({}, ImageReference{nullptr, std::string(Why)});
+  SpecAccess::getWhyNoHostCode(Spec) = Why;
+  return Spec;
 }
 
 Expected<std::unique_ptr<PlatformKernel>>
 loadHostImage(const MultiKernelLoaderSpec &Spec,
               std::span<const KernelParameter> Signature) {
+  const std::string &Name = Spec.getKernelName();
+  if (const std::string &Why = SpecAccess::getWhyNoHostCode(Spec);
+      !Why.empty() && !Spec.hasHostFunction())
+    return notFound("kernel \"", Name,
+                    "\" has no code for the host platform: ", Why,
+                    "; run it on another platform, or add a version for the "
+                    "host with addHostFunction");
   const auto *Found = Spec.getHostGridFunction().target<ImageReference>();
   if (!Found)
     return std::unique_ptr<PlatformKernel>();
-  const std::string &Name = Spec.getKernelName();
-  if (!Found->Image)
-    return notFound("kernel \"", Name,
-                    "\" has no code for the host platform: ", Found->WhyNone,
-                    "; run it on another platform, or add a version for the "
-                    "host with addHostFunction");
   if (Found->Image->Format != HostImageFormat)
     return badState("kernel \"", Name,
                     "\" was compiled by another version of se-kernelc; "

@@ -300,6 +300,7 @@ TEST_F(HostKernels, SurviveATrap) {
 TEST_F(HostKernels, SayWhyTheyHaveNoCode) {
   EXPECT_THAT(Host.createKernel<UsualKernel>(UsesPTXLoaderSpec),
               failsWith("usesPTX", "inline PTX"));
+  EXPECT_FALSE(UsesPTXLoaderSpec.hasHostFunction());
   EXPECT_THAT(Host.createKernel<UsualKernel>(RoundsUpLoaderSpec),
               failsWith("fadd_ru"));
   EXPECT_THAT(Host.createKernel<UsualKernel>(WaitsRecursivelyLoaderSpec),
