@@ -258,6 +258,27 @@ __global__ void pairs(float2 *values) {
   own[0] = __half22float2(__hfma2(h, __lowhigh2highlow(h), -h));
 }
 
+// Each thread sums 1 to its index through a list on the heap.
+__global__ void heap_list(int *out) {
+  struct Node {
+    int value;
+    Node *next;
+  };
+  int count = threadIdx.x;
+  int *values = new int[count + 1];
+  Node *head = nullptr;
+  for (int i = 0; i <= count; ++i)
+    values[i] = i;
+  for (int i = count; i > 0; --i)
+    head = new Node{values[i], head};
+  delete[] values;
+  while (Node *node = head) {
+    out[count] += node->value;
+    head = node->next;
+    delete node;
+  }
+}
+
 // Host code, which se-kernelc passes over.
 int main() {
   std::vector<int> host(256, 1);

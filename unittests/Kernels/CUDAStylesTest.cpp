@@ -151,5 +151,13 @@ TEST_P(CUDAStyles, PairsOfHalvesAndComplexNumbers) {
             Z * Z / std::complex<float>(0, 2));
 }
 
+TEST_P(CUDAStyles, NewAndDelete) {
+  auto Out = makeZeros<int>(31);
+  run(SE_LOAD(cu::HeapList), 31, 1, Out);
+  std::vector<int> Found = download(Out);
+  for (int T = 0; T < 31; ++T)
+    EXPECT_EQ(Found[T], T * (T + 1) / 2);
+}
+
 } // namespace
 } // namespace streamexecutor::test

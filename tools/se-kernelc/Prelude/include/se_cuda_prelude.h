@@ -45,10 +45,17 @@
 // Must precede <cmath>, whose constexpr functions would claim the device too.
 #include <__clang_cuda_math_forward_declares.h>
 
+#include <stddef.h>
+
+// Must precede <new>, which <math.h> includes and whose operators call these.
+extern "C" {
+__device__ void *malloc(size_t) noexcept;
+__device__ void free(void *) noexcept;
+}
+
 #include <assert.h>
 #include <limits.h>
 #include <math.h>
-#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -101,9 +108,9 @@ __SE_MIN_MAX(double, float, double, __builtin_fmin, __builtin_fmax)
 __SE_MIN_MAX(double, double, float, __builtin_fmin, __builtin_fmax)
 
 // Clang's headers declare these float overloads, and leave them to the toolkit.
-#define __SE_UNARY(Result, Name) \
+#define __SE_UNARY(Result, Name)                                               \
   __SE_DEVICE Result Name(float X) { return Name##f(X); }
-#define __SE_BINARY(Name, Second) \
+#define __SE_BINARY(Name, Second)                                              \
   __SE_DEVICE float Name(float X, Second Y) { return Name##f(X, Y); }
 __SE_UNARY(float, acosh)
 __SE_UNARY(float, asinh)
@@ -167,8 +174,6 @@ __SE_DEVICE double nan(const char *) { return __builtin_nan(""); }
 extern "C" {
 __device__ int printf(const char *, ...);
 __device__ int vprintf(const char *, const char *);
-__device__ void *malloc(size_t) noexcept;
-__device__ void free(void *) noexcept;
 }
 
 __SE_DEVICE void *memcpy(void *To, const void *From, size_t ByteCount) {
