@@ -27,9 +27,17 @@ __global__ void tensor_product(const half *a, const half *b, float *c) {
 __global__ void group_reverse(int *values) {
   extern __shared__ int staged[];
   cg::thread_block block = cg::this_thread_block();
-  staged[block.thread_rank()] = values[block.thread_rank()];
+  staged[block.thread_rank()] = values[cg::this_grid().thread_rank()];
   block.sync();
   values[block.thread_rank()] = staged[block.size() - 1 - block.thread_rank()];
 }
 
-__global__ void count_up(int *out) { out[threadIdx.x] = threadIdx.x; }
+__global__ void wide_tile(int *out) {
+  __shared__ cg::block_tile_memory<128> scratch;
+  out[threadIdx.x] =
+      cg::tiled_partition<64>(cg::this_thread_block(scratch)).thread_rank();
+}
+
+__global__ void count_up(int *out) {
+  out[threadIdx.x] = cg::this_thread_block().thread_rank();
+}

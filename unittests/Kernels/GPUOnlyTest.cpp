@@ -47,7 +47,7 @@ TEST_P(GPUOnly, TensorCores) {
   EXPECT_EQ(download(C), Expected);
 }
 
-TEST_P(GPUOnly, CooperativeGroups) {
+TEST_P(GPUOnly, TheGridAsAGroup) {
   auto Reverse = device().createKernel<gpu::GroupReverseKernel>(
       gpu::GroupReverseLoaderSpec);
   if (isOn("host")) {
@@ -59,6 +59,20 @@ TEST_P(GPUOnly, CooperativeGroups) {
   run(valueOf(std::move(Reverse)), 257, 1, Values,
       SharedDeviceMemory<int>::makeFromElementCount(257));
   EXPECT_EQ(download(Values), std::vector(In.rbegin(), In.rend()));
+}
+
+TEST_P(GPUOnly, ATileWiderThanAWarp) {
+  auto Wide =
+      device().createKernel<gpu::WideTileKernel>(gpu::WideTileLoaderSpec);
+  if (isOn("host")) {
+    EXPECT_THAT(Wide, failsWith("wide_tile", "cooperative_groups.h"));
+    return;
+  }
+  auto Out = makeZeros<int>(128);
+  run(valueOf(std::move(Wide)), 128, 1, Out);
+  std::vector<int> Found = download(Out);
+  for (int T = 0; T < 128; ++T)
+    EXPECT_EQ(Found[T], T % 64);
 }
 
 TEST_P(GPUOnly, APlainKernelOfTheSameFileRunsAnywhere) {
