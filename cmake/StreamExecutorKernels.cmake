@@ -1,7 +1,7 @@
 # se_add_kernels(<target> NAMESPACE <name> SOURCES <a.cu|b.cl>...
 #                [DEFINES <NAME[=value]>...] [INCLUDE_DIRECTORIES <folder>...]
 #                [INSTANTIATE <kernel<arguments>=Name>...]
-#                [CUDA_ARCHITECTURES <number>...])
+#                [CUDA_ARCHITECTURES <number>...] [CUDA_OPTIONS <option>...])
 #
 # Compiles each source with se-kernelc and adds the results to the target, which
 # can then include "a.se.h". docs/kernels.md has the details.
@@ -25,24 +25,25 @@ if(CMAKE_SCRIPT_MODE_FILE)
 endif()
 
 function(se_add_kernels target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" NAMESPACE
-    "SOURCES;DEFINES;INCLUDE_DIRECTORIES;INSTANTIATE;CUDA_ARCHITECTURES")
+  set(lists SOURCES DEFINES INCLUDE_DIRECTORIES INSTANTIATE CUDA_ARCHITECTURES
+    CUDA_OPTIONS)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" NAMESPACE "${lists}")
   _se_check_kernel_arguments()
 
   set(root "${CMAKE_CURRENT_BINARY_DIR}/${target}.kernels")
   string(REPLACE "::" "/" namespace_folder "${root}/${arg_NAMESPACE}")
   set(options "--namespace=${arg_NAMESPACE}")
-  foreach(define IN LISTS arg_DEFINES)
-    list(APPEND options "-D${define}")
-  endforeach()
+  set(folders)
   foreach(folder IN LISTS arg_INCLUDE_DIRECTORIES)
-    if(NOT folder MATCHES "^\\$<")
+    if(NOT folder MATCHES "^\\$<|>$")
       cmake_path(ABSOLUTE_PATH folder NORMALIZE)
     endif()
-    list(APPEND options "$<$<BOOL:${folder}>:-I$<JOIN:${folder},$<SEMICOLON>-I>>")
+    list(APPEND folders "${folder}")
   endforeach()
-  list(TRANSFORM arg_CUDA_ARCHITECTURES PREPEND --cuda-architecture=)
-  list(APPEND options ${arg_CUDA_ARCHITECTURES})
+  _se_add_kernel_options(-D arg_DEFINES)
+  _se_add_kernel_options(-I folders)
+  _se_add_kernel_options(--cuda-architecture= arg_CUDA_ARCHITECTURES)
+  _se_add_kernel_options(--cuda-option= arg_CUDA_OPTIONS)
   if(CUDAToolkit_ROOT)
     list(APPEND options "--cuda-path=${CUDAToolkit_ROOT}")
   endif()
@@ -95,7 +96,36 @@ endfunction()
 
 # The functions below read their caller's variables.
 
+# Appends each item of a list to the options, after the flag. A generator
+# expression may give any number of items, and may hold semicolons itself.
+function(_se_add_kernel_options flag list_name)
+  set(item "")
+  foreach(piece IN LISTS ${list_name})
+    string(APPEND item "${piece}")
+    string(REGEX MATCHALL "\\$<" opened "${item}")
+    string(REGEX MATCHALL ">" closed "${item}")
+    list(LENGTH opened opened)
+    list(LENGTH closed closed)
+    if(opened GREATER closed)
+      string(APPEND item "$<SEMICOLON>")
+      continue()
+    elseif(item MATCHES "^\\$<")
+      list(APPEND options
+        "$<$<NOT:$<STREQUAL:${item},>>:${flag}$<JOIN:${item},$<SEMICOLON>${flag}>>")
+    elseif(NOT item STREQUAL "")
+      list(APPEND options "${flag}${item}")
+    endif()
+    set(item "")
+  endforeach()
+  if(NOT item STREQUAL "")
+    message(FATAL_ERROR "se_add_kernels: '${item}' lacks a closing >")
+  endif()
+  set(options "${options}" PARENT_SCOPE)
+endfunction()
+
 function(_se_check_kernel_arguments)
+  set(strays ${arg_SOURCES})
+  list(FILTER strays EXCLUDE REGEX "\\.[Cc][UuLl]$")
   if(NOT TARGET StreamExecutor::se-kernelc)
     string(CONCAT problem "this StreamExecutor was built without se-kernelc; "
       "install libclang-19-dev, libclang-cpp19-dev and libclc-19, and build it "
@@ -108,6 +138,11 @@ function(_se_check_kernel_arguments)
     set(problem "NAMESPACE must give a C++ namespace, such as kernels")
   elseif(NOT arg_SOURCES)
     set(problem "SOURCES must give at least one .cu or .cl file")
+  elseif(NOT "${strays}" STREQUAL "")
+    list(GET strays 0 stray)
+    list(JOIN lists ", " keywords)
+    string(CONCAT problem "'${stray}' is neither a .cu or .cl file nor a "
+      "keyword (NAMESPACE, ${keywords})")
   else()
     return()
   endif()

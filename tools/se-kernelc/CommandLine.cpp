@@ -1,5 +1,8 @@
 #include "CommandLine.h"
 
+#include "CUDA/Architecture.h"
+#include "clang/Basic/IdentifierTable.h"
+#include "clang/Basic/LangOptions.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Path.h"
@@ -49,7 +52,11 @@ struct Flags {
   cl::list<std::string> Architectures{
       "cuda-architecture", cl::CommaSeparated, cl::cat(Own),
       cl::value_desc("number"),
-      cl::desc("Add machine code for a compute capability, such as 90")};
+      cl::desc("Compile for a GPU: 90, 90a, 90-real or 90-virtual")};
+  cl::list<std::string> CUDAOptions{
+      "cuda-option", cl::cat(Own), cl::value_desc("option"),
+      cl::desc(
+          "Pass an option to nvcc, such as --use_fast_math or -std=c++17")};
   cl::opt<std::string> CUDAPath{
       "cuda-path", cl::cat(Own), cl::value_desc("folder"),
       cl::desc("The CUDA toolkit (default: search for one)")};
@@ -64,6 +71,43 @@ bool isIdentifier(StringRef Text) {
   return !Text.empty() && !llvm::isDigit(Text[0]) &&
          llvm::all_of(Text,
                       [](char C) { return llvm::isAlnum(C) || C == '_'; });
+}
+
+llvm::Error checkNamespace(StringRef Namespace) {
+  clang::LangOptions Cpp;
+  Cpp.CPlusPlus = Cpp.CPlusPlus11 = Cpp.CPlusPlus20 = Cpp.Coroutines = true;
+  Cpp.Bool = Cpp.WChar = Cpp.Char8 = Cpp.CXXOperatorNames = true;
+  clang::IdentifierTable Words(Cpp);
+  for (StringRef Part : llvm::split(Namespace, "::")) {
+    if (!isIdentifier(Part))
+      return createStringError("'" + Namespace +
+                               "' is not a namespace, such as app::kernels");
+    const clang::IdentifierInfo &Word = Words.get(Part);
+    if (Part == "std" || Word.isKeyword(Cpp) ||
+        Word.isCPlusPlusOperatorKeyword())
+      return createStringError("cannot use the namespace '" + Namespace +
+                               "': C++ reserves '" + Part + "'");
+  }
+  return llvm::Error::success();
+}
+
+/// Keeps the language's version apart, since Clang needs it too.
+llvm::Error readCUDAOptions(const std::vector<std::string> &Given,
+                            Options &Asked) {
+  for (std::size_t I = 0; I < Given.size(); ++I) {
+    auto [Name, Value] = StringRef(Given[I]).split('=');
+    if (Name != "-std" && Name != "--std") {
+      Asked.CUDAOptions.push_back(Given[I]);
+      continue;
+    }
+    if (Value.empty() && I + 1 < Given.size())
+      Value = Given[++I];
+    if (Value != "c++14" && Value != "c++17" && Value != "c++20")
+      return createStringError("cannot compile CUDA as '" + Value +
+                               "': choose c++14, c++17 or c++20");
+    Asked.CUDAStandard = Value.take_back(2);
+  }
+  return llvm::Error::success();
 }
 
 llvm::Error addInstantiation(StringRef Text, bool IsOptional, Options &Asked) {
@@ -90,9 +134,8 @@ llvm::Error readOptions(const Flags &Given, Options &Asked) {
   Asked.Dialect = Extension == ".cu" ? Language::CUDA : Language::OpenCL;
 
   Asked.Namespace = Given.Namespace;
-  if (!llvm::all_of(llvm::split(Asked.Namespace, "::"), isIdentifier))
-    return createStringError("'" + Asked.Namespace +
-                             "' is not a namespace, such as app::kernels");
+  if (llvm::Error E = checkNamespace(Asked.Namespace))
+    return E;
   llvm::append_range(Asked.IncludeFolders, Given.Includes);
   llvm::append_range(Asked.Defines, Given.Defines);
   for (StringRef Define : Asked.Defines)
@@ -108,14 +151,12 @@ llvm::Error readOptions(const Flags &Given, Options &Asked) {
     if (llvm::Error E = addInstantiation(Text, /*IsOptional=*/true, Asked))
       return E;
 
-  for (const std::string &Text : Given.Architectures) {
-    StringRef Digits = StringRef(Text).trim();
-    Digits.consume_front("sm_");
-    int &Number = Asked.CUDAArchitectures.emplace_back();
-    if (Digits.getAsInteger(10, Number) || Number < 10)
-      return createStringError("'" + Text +
-                               "' is not a CUDA architecture, such as 90");
-  }
+  llvm::append_range(Asked.CUDAArchitectures, Given.Architectures);
+  if (llvm::Error E = getNamedArchitectures(Asked).takeError())
+    return E;
+  if (llvm::Error E = readCUDAOptions(
+          {Given.CUDAOptions.begin(), Given.CUDAOptions.end()}, Asked))
+    return E;
   Asked.CUDAPath = Given.CUDAPath;
   Asked.HostProcessor = Given.HostProcessor;
   return llvm::Error::success();

@@ -1,5 +1,6 @@
 #include "Frontend.h"
 
+#include "CompilerErrors.h"
 #include "OpenCLText.h"
 #include "Signatures.h"
 #include "SourceEditor.h"
@@ -15,6 +16,7 @@
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
 
 namespace streamexecutor::kernelc {
 
@@ -37,14 +39,17 @@ std::vector<std::string> getClangArguments(const Options &Asked) {
   };
   Add({"-Xclang", "-disable-llvm-passes", "-resource-dir",
        Asked.ClangResourceFolder, "--no-default-config", "-D__SE_KERNELC__"});
+  // Kernels often read memory through another type, which GPU compilers allow.
+  Add({"-fno-strict-aliasing"});
   if (Asked.Dialect == Language::OpenCL) {
     Add({"-x", "cl", "-cl-std=CL1.2", "--target=nvptx64-unknown-nvidiacl",
          "-nostdlibinc", "-D__OPENCL_VERSION__=120", "-fgnu89-inline"});
     Add({"-Xclang", "-cl-ext=+cl_khr_fp16,+cl_khr_int64_base_atomics,"
                     "+cl_khr_int64_extended_atomics"});
   } else {
-    Add({"-x", "cuda", "-std=gnu++20", "--cuda-device-only", "-nocudainc",
-         "-nocudalib", "--cuda-gpu-arch=sm_75", "--cuda-feature=+ptx78"});
+    Add({"-x", "cuda", "-std=gnu++" + Asked.CUDAStandard, "--cuda-device-only",
+         "-nocudainc", "-nocudalib", "--cuda-gpu-arch=sm_75",
+         "--cuda-feature=+ptx78"});
     // No toolkit is there, so the one installed cannot change the result.
     Add({"--cuda-path=" + Asked.PreludeFolder, "-isystem", Asked.PreludeFolder,
          "-include", Asked.PreludeFolder + "/se_cuda_prelude.h"});
@@ -70,8 +75,8 @@ std::string getDeclaredMacro(std::size_t Index) {
 std::string writeInstantiations(const Options &Asked) {
   std::string Text = Asked.Instantiations.empty() ? "" : "\n\n;;;\n";
   for (std::size_t I = 0; I < Asked.Instantiations.size(); ++I)
-    Text += llvm::formatv("#ifdef {0}\n#line 1 \"<instantiation>\"\n"
-                          "constexpr auto {1} = &{2};\n#endif\n",
+    Text += llvm::formatv("#ifdef {0}\nconstexpr auto {1} =\n"
+                          "#line 1 \"<instantiation>\"\n&{2};\n#endif\n",
                           getDeclaredMacro(I), getInstantiationVariable(I),
                           Asked.Instantiations[I].Expression);
   return Text;
@@ -125,7 +130,8 @@ public:
 
   std::string Diagnostics;
   std::vector<Place> Errors;
-  std::string FirstError;
+  /// For each of the errors: "a.cu:3: unknown type name 'T'".
+  std::vector<std::string> Messages;
   std::vector<Lexeme> Tokens;
   IncludeMap Included;
   /// The first of the toolkit's headers that the prelude has no stand-in for.
@@ -157,17 +163,24 @@ private:
 class Pass::Printer : public TextDiagnosticPrinter {
 public:
   Printer(Pass &Owner, raw_ostream &Out, DiagnosticOptions *Style)
-      : TextDiagnosticPrinter(Out, Style), Owner(Owner) {}
+      : TextDiagnosticPrinter(Out, Style), Owner(Owner), Out(Out) {}
 
   void HandleDiagnostic(DiagnosticsEngine::Level Level,
                         const Diagnostic &Info) override {
-    TextDiagnosticPrinter::HandleDiagnostic(Level, Info);
+    SmallString<128> Message;
+    Info.FormatDiagnostic(Message);
+    if (const Instantiation *Wanted = findInstantiation(Message)) {
+      // NOLINTNEXTLINE(bugprone-parent-virtual-call): counts without printing.
+      DiagnosticConsumer::HandleDiagnostic(Level, Info);
+      Out << Owner.Asked.SourcePath << ": error: cannot instantiate '"
+          << Wanted->Expression
+          << "': it does not name exactly one kernel; check its template "
+             "arguments\n";
+    } else {
+      TextDiagnosticPrinter::HandleDiagnostic(Level, Info);
+    }
     if (Level >= DiagnosticsEngine::Error) {
-      if (Owner.Errors.empty()) {
-        SmallString<128> Message;
-        Info.FormatDiagnostic(Message);
-        Owner.FirstError = Message.str();
-      }
+      Owner.Messages.push_back(describePlace(Info) + Message.c_str());
       Owner.Errors.emplace_back();
     }
     // For an error in a system header, a note tells what led there.
@@ -177,7 +190,29 @@ public:
   }
 
 private:
+  /// The one whose variable a message names, which the user never wrote.
+  const Instantiation *findInstantiation(StringRef Message) const {
+    for (auto [I, Wanted] : llvm::enumerate(Owner.Asked.Instantiations))
+      if (Message.contains("'" + getInstantiationVariable(I) + "'"))
+        return &Wanted;
+    return nullptr;
+  }
+
+  /// Without folders, since the text goes into the user's program.
+  static std::string describePlace(const Diagnostic &Info) {
+    if (Info.getLocation().isInvalid())
+      return {};
+    PresumedLoc Where =
+        Info.getSourceManager().getPresumedLoc(Info.getLocation());
+    if (Where.isInvalid())
+      return {};
+    return llvm::formatv(
+        "{0}:{1}: ", llvm::sys::path::filename(Where.getFilename()),
+        Where.getLine());
+  }
+
   Pass &Owner;
+  raw_ostream &Out;
 };
 
 class Pass::IncludeWatcher : public PPCallbacks {
@@ -345,6 +380,26 @@ llvm::Error readToolkitTypes(const Options &Asked, Pass &First,
   return llvm::Error::success();
 }
 
+/// Prefers an error in something that the kernel uses.
+std::string explainMissingBody(const Pass &First, const SourceEditor &Editor,
+                               const std::vector<Place> &Used) {
+  std::string Why = "Clang cannot compile it";
+  auto Own = llvm::find_if(First.Errors, [&](const Place &Error) {
+    return llvm::any_of(Used, [&](const Place &Where) {
+      return Editor.wereRemovedTogether(Error, Where);
+    });
+  });
+  if (Own != First.Errors.end())
+    Why += " (" + First.Messages[Own - First.Errors.begin()] + ")";
+  else if (!First.Messages.empty())
+    Why += " (the file's first error, which may be another kernel's: " +
+           First.Messages.front() + ")";
+  if (!First.MissingHeader.empty())
+    Why += "; the file includes headers that only nvcc reads, first <" +
+           First.MissingHeader + ">";
+  return Why;
+}
+
 /// Compiles what is left of a CUDA file without the declarations that Clang
 /// rejects, and marks the kernels that needed them.
 void salvageKernels(const Options &Asked, const Pass &First,
@@ -363,11 +418,6 @@ void salvageKernels(const Options &Asked, const Pass &First,
         !Result.Module && Editor.removeDeclarations(Next.Tokens, Next.Errors);
   }
 
-  std::string Why = First.MissingHeader.empty()
-                        ? "Clang cannot compile it (the file's first error: " +
-                              First.FirstError + ")"
-                        : "it needs more of the CUDA toolkit, such as <" +
-                              First.MissingHeader + ">";
   if (!Result.Module) {
     Result.Module = std::make_unique<llvm::Module>("empty", *Result.Context);
     Result.Module->setTargetTriple("nvptx64-nvidia-cuda");
@@ -375,7 +425,7 @@ void salvageKernels(const Options &Asked, const Pass &First,
   for (auto [Kernel, Used] : llvm::zip(Result.Kernels, First.Reached)) {
     const llvm::Function *Body = Result.Module->getFunction(Kernel.Symbol);
     if (!Body || Body->isDeclaration() || IsSpoiled(Used))
-      Kernel.WhyNoBody = Why;
+      Kernel.WhyNoBody = explainMissingBody(First, Editor, Used);
   }
 }
 
@@ -404,12 +454,13 @@ llvm::Expected<Program> readProgram(const Options &Asked) {
   if (!Result.Module &&
       (IsOpenCL || (Result.Kernels.empty() && First.MissingHeader.empty()) ||
        First.Signatures.LacksInstantiation))
-    return llvm::createStringError(First.Diagnostics + First.Signatures.Errors);
+    return llvm::make_error<CompilerErrors>(First.Diagnostics +
+                                            First.Signatures.Errors);
   if (First.Signatures.LacksInstantiation)
     return llvm::createStringError("an instantiation names no kernel of '" +
                                    Asked.SourcePath + "'");
   if (!First.Signatures.Errors.empty())
-    return llvm::createStringError(First.Signatures.Errors);
+    return llvm::make_error<CompilerErrors>(First.Signatures.Errors);
 
   if (!Result.Module) {
     if (First.MissingHeader.empty() || First.LacksOtherHeader)

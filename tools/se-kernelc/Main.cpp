@@ -3,9 +3,11 @@
 
 #include <cstdlib>
 
+#include "CUDA/Architecture.h"
 #include "CUDA/Show.h"
 #include "CUDABackend.h"
 #include "CommandLine.h"
+#include "CompilerErrors.h"
 #include "Frontend.h"
 #include "HostBackend.h"
 #include "Installation.h"
@@ -23,6 +25,8 @@ llvm::Error printView(const Command &Given, const Program &Source) {
   if (!Wanted)
     return llvm::createStringError("cannot show '" + Given.ViewName +
                                    "': choose ir, ptx, sass or resources");
+  for (const std::string &Note : Source.Notes)
+    llvm::errs() << Note << "\n";
   llvm::Expected<std::string> Text =
       show(Given.Asked, Source, *Wanted, Given.KernelToShow);
   if (Text)
@@ -40,6 +44,10 @@ void printNotes(const Options &Asked, const Program &Source,
     llvm::errs() << Asked.SourcePath
                  << ": note: its kernels have no CUDA code: " << CUDA.WhyNot
                  << "\n";
+  if (!Source.Kernels.empty() && mentionsArchitecture(Asked, Source))
+    llvm::errs() << Asked.SourcePath
+                 << ": note: its host code is compiled with __CUDA_ARCH__ as "
+                 << BaseArchitecture * 10 << "\n";
   for (auto [Kernel, Entry] : llvm::zip(Source.Kernels, Host.Entries))
     if (Entry.Symbol.empty())
       llvm::errs() << Kernel.Location << ": note: kernel '" << Kernel.SourceName
@@ -52,16 +60,18 @@ llvm::Error writeLoaders(const Command &Given, const Program &Source) {
   if (!CUDA)
     return CUDA.takeError();
   if (!CUDA->WhyNot.empty() && !Source.DoubtfulErrors.empty())
-    return llvm::createStringError(Source.DoubtfulErrors);
+    return llvm::make_error<CompilerErrors>(Source.DoubtfulErrors);
+  std::string Fingerprint = getFingerprint(Asked, Source, *CUDA);
   llvm::Expected<HostCode> Host =
-      compileForHost(Asked, Source, getSymbolPrefix(Asked, Source));
+      compileForHost(Asked, Source, Fingerprint + "_");
   if (!Host)
     return Host.takeError();
 
   std::string Stem = Given.OutputFolder + "/" + getOutputStem(Asked);
   std::vector<OutputFile> Files = {
-      {Stem + ".h", writeHeader(Asked, Source)},
-      {Stem + ".cpp", writeDefinitions(Asked, Source, *CUDA, *Host)},
+      {Stem + ".h", writeHeader(Asked, Source, Fingerprint)},
+      {Stem + ".cpp",
+       writeDefinitions(Asked, Source, *CUDA, *Host, Fingerprint)},
       {Stem + ".o", Host->Object}};
   if (!Given.DependencyFile.empty()) {
     std::vector<std::string> Read = Source.Dependencies;
@@ -86,11 +96,10 @@ llvm::Error run(int Count, char **Arguments) {
                                  : printView(*Given, *Source);
 }
 
-/// A compiler's diagnostics already say where they come from.
-void report(llvm::StringRef Message) {
-  if (!Message.contains(": error") && !Message.contains("error: "))
+void report(llvm::Error Failure) {
+  if (!Failure.isA<CompilerErrors>())
     llvm::errs() << "se-kernelc: error: ";
-  llvm::errs() << Message.rtrim() << "\n";
+  llvm::errs() << llvm::StringRef(toString(std::move(Failure))).rtrim() << "\n";
 }
 
 } // namespace
@@ -104,7 +113,7 @@ int main(int Count, char **Arguments) {
   llvm::InitializeAllAsmPrinters();
   llvm::InitializeAllAsmParsers();
   if (llvm::Error E = streamexecutor::kernelc::run(Count, Arguments)) {
-    streamexecutor::kernelc::report(toString(std::move(E)));
+    streamexecutor::kernelc::report(std::move(E));
     return EXIT_FAILURE;
   }
   return EXIT_SUCCESS;

@@ -29,8 +29,12 @@ struct Options {
   std::vector<std::string> Defines;
   std::vector<Instantiation> Instantiations;
 
-  /// Compute capabilities, such as 90, that get machine code beside the PTX.
-  std::vector<int> CUDAArchitectures;
+  /// Spelled as for CMake: "90", "90a", "90-real" or "90-virtual".
+  std::vector<std::string> CUDAArchitectures;
+  /// Further arguments for nvcc.
+  std::vector<std::string> CUDAOptions;
+  /// The year of the C++ that a CUDA file is written in.
+  std::string CUDAStandard = "20";
   /// The CUDA toolkit's root folder; empty to search for one.
   std::string CUDAPath;
   /// LLVM's name for the processor, or "native"; empty for code that runs on

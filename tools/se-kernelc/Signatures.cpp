@@ -1,6 +1,7 @@
 #include "Signatures.h"
 
 #include <map>
+#include <utility>
 
 #include "TypeMapper.h"
 #include "clang/AST/ASTContext.h"
@@ -145,14 +146,25 @@ public:
         note(*Kernel, "it is a template, and no instantiation is named");
       else
         addKernel(*Kernel, getSourceName(*Kernel),
-                  getPublicName(Kernel->getName()));
+                  getPublicName(Kernel->getName()), /*IsRequired=*/false);
     }
     for (std::size_t I = 0; I < Asked.Instantiations.size(); ++I)
       addInstantiation(I, Kernels);
+    dropClashingKernels();
+    reportRefusals();
     return std::move(Report);
   }
 
 private:
+  /// Why a kernel gets no loader.
+  struct Refusal {
+    std::string Location;
+    std::string Kernel;
+    std::string Why;
+    /// Whether an instantiation asks for it.
+    bool IsRequired = false;
+  };
+
   void addInstantiation(std::size_t Index, ArrayRef<FunctionDecl *> Kernels) {
     const Instantiation &Wanted = Asked.Instantiations[Index];
     if (llvm::none_of(Kernels, [&](const FunctionDecl *Kernel) {
@@ -182,37 +194,48 @@ private:
       Kernel = dyn_cast_or_null<FunctionDecl>(
           Address->getLValueBase().dyn_cast<const ValueDecl *>());
     if (Kernel && Kernel->hasAttr<CUDAGlobalAttr>())
-      addKernel(*Kernel, Wanted.Expression, Wanted.Name);
+      addKernel(*Kernel, Wanted.Expression, Wanted.Name, /*IsRequired=*/true);
     else
       Report.LacksInstantiation = true;
   }
 
   void addKernel(const FunctionDecl &Kernel, const std::string &SourceName,
-                 const std::string &PublicName) {
+                 const std::string &PublicName, bool IsRequired) {
     bool HasErrors = Kernel.isInvalidDecl() && !Kernel.getPrimaryTemplate();
     KernelInfo Info;
     Info.SourceName = SourceName;
     Info.PublicName = PublicName;
     Info.Location = locate(Kernel);
-    auto Check = [&](const NamedDecl &Declared) {
-      TypeMapper::Problem Found = Types.takeProblem();
-      HasErrors |= Found.IsClangError || Declared.isInvalidDecl();
-      if (!HasErrors && !Found.What.empty())
-        Report.Errors += formatv(
-            "{0}: error: kernel '{1}' cannot take '{2}': it involves {3}\n",
-            locate(Declared), SourceName, Declared.getName(), Found.What);
+    std::size_t EarlierRefusals = Refusals.size();
+    auto Refuse = [&](const Decl &Cause, const std::string &Why) {
+      Refusals.push_back({locate(Cause), SourceName, Why, IsRequired});
     };
 
+    if (PublicName.empty() || llvm::isDigit(PublicName[0]))
+      Refuse(Kernel, "it gives no C++ name; start its name with a letter");
     for (const ParmVarDecl *Declared : Kernel.parameters()) {
       if (!HasErrors && !Declared->isInvalidDecl())
         Info.Parameters.push_back(describe(*Declared));
-      Check(*Declared);
+      TypeMapper::Problem Found = Types.takeProblem();
+      HasErrors |= Found.IsClangError || Declared->isInvalidDecl();
+      if (HasErrors)
+        continue;
+      const CXXRecordDecl *Class = Declared->getType()->getAsCXXRecordDecl();
+      if (Found.What.empty() && Class && Class->hasDefinition() &&
+          !Class->canPassInRegisters())
+        Found.What = "a value with a copy constructor or a destructor, which "
+                     "cannot be passed as bytes";
+      if (!Found.What.empty())
+        Refuse(*Declared, formatv("its parameter '{0}' involves {1}",
+                                  Declared->getName(), Found.What));
     }
     if (HasErrors) {
       note(Kernel, "Clang cannot read its parameters");
       Report.LacksParameters = true;
       return;
     }
+    if (Refusals.size() != EarlierRefusals)
+      return;
     Reach Used(Kernel);
     if (std::optional<QualType> Element = findDynamicShared(Used)) {
       Parameter Shared = describe(*Element, Parameter::Passing::Shared);
@@ -222,7 +245,6 @@ private:
     }
 
     Info.Symbol = getSymbol(Kernel);
-    checkName(Info);
     Result.Kernels.push_back(std::move(Info));
     auto &Locations = Report.Reached.emplace_back();
     for (const Decl *Each : Used.Found)
@@ -250,12 +272,6 @@ private:
     Parameter Described;
     if (!Type->isPointerType() || Type->isFunctionPointerType()) {
       Described = describe(Type, Parameter::Passing::Value);
-      const CXXRecordDecl *Class = Type->getAsCXXRecordDecl();
-      if (Class && Class->hasDefinition() && !Class->canPassInRegisters())
-        Report.Errors += formatv(
-            "{0}: error: '{1}' cannot be passed as bytes: its type has a "
-            "copy constructor or a destructor\n",
-            locate(Declared), Declared.getName());
     } else if (QualType Element = Type->getPointeeType();
                Element.getAddressSpace() == LangAS::opencl_local) {
       Described = describe(Element, Parameter::Passing::Shared);
@@ -303,24 +319,47 @@ private:
     return Symbol;
   }
 
-  void checkName(const KernelInfo &Info) {
-    if (Info.PublicName.empty() || llvm::isDigit(Info.PublicName[0]))
-      Report.Errors += formatv("{0}: error: kernel '{1}' gives no C++ name: "
-                               "start its name with a letter\n",
-                               Info.Location, Info.SourceName);
-    for (const KernelInfo &Other : Result.Kernels) {
-      if (Other.PublicName != Info.PublicName)
+  /// Neither of two kernels gets the name that both would have.
+  void dropClashingKernels() {
+    std::vector<KernelInfo> All = std::exchange(Result.Kernels, {});
+    auto Reached = std::exchange(Report.Reached, {});
+    for (std::size_t I = 0; I < All.size(); ++I) {
+      const KernelInfo &Info = All[I];
+      auto Other = llvm::find_if(All, [&](const KernelInfo &Each) {
+        return &Each != &Info && Each.PublicName == Info.PublicName;
+      });
+      if (Other == All.end()) {
+        Result.Kernels.push_back(Info);
+        Report.Reached.push_back(std::move(Reached[I]));
         continue;
-      Report.Errors +=
-          formatv("{0}: error: {1} would both be named {2}Kernel; rename one\n"
-                  "{3}: note: the other is here\n",
-                  Info.Location,
-                  Other.SourceName == Info.SourceName
-                      ? "two overloads of kernel '" + Info.SourceName + "'"
-                      : "kernels '" + Other.SourceName + "' and '" +
-                            Info.SourceName + "'",
-                  Info.PublicName, Other.Location);
-      return;
+      }
+      std::string Both =
+          Other->SourceName == Info.SourceName
+              ? "two overloads of kernel '" + Info.SourceName + "'"
+              : "kernels '" + Other->SourceName + "' and '" + Info.SourceName +
+                    "'";
+      bool IsRequired =
+          llvm::any_of(Asked.Instantiations, [&](const Instantiation &Wanted) {
+            return Wanted.Expression == Info.SourceName;
+          });
+      Refusals.push_back({Info.Location, Info.SourceName,
+                          Both + " would both be named " + Info.PublicName +
+                              "Kernel; rename one",
+                          IsRequired});
+    }
+  }
+
+  /// The file is still of use if it has other kernels.
+  void reportRefusals() {
+    for (const Refusal &Each : Refusals) {
+      bool IsError = Each.IsRequired || Result.Kernels.empty();
+      std::string Line =
+          formatv("{0}: {1}: kernel '{2}' gets no loader: {3}", Each.Location,
+                  IsError ? "error" : "warning", Each.Kernel, Each.Why);
+      if (IsError)
+        Report.Errors += Line + "\n";
+      else
+        Result.Notes.push_back(Line);
     }
   }
 
@@ -342,6 +381,7 @@ private:
   TypeMapper Types;
   std::unique_ptr<MangleContext> Mangler;
   SignatureReport Report;
+  std::vector<Refusal> Refusals;
 };
 
 } // namespace

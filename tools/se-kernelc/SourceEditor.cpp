@@ -93,8 +93,14 @@ bool SourceEditor::removeDeclarations(const std::vector<Lexeme> &Tokens,
 }
 
 bool SourceEditor::wasRemoved(const Place &Where) const {
-  return std::ranges::any_of(
-      Removed, [&](const Place &Gone) { return Gone.contains(Where); });
+  return wereRemovedTogether(Where, Where);
+}
+
+bool SourceEditor::wereRemovedTogether(const Place &One,
+                                       const Place &Other) const {
+  return std::ranges::any_of(Removed, [&](const Place &Gone) {
+    return Gone.contains(One) && Gone.contains(Other);
+  });
 }
 
 void SourceEditor::blank(const Lexeme *First, const Lexeme *Last) {

@@ -54,6 +54,8 @@ public:
                           const std::vector<Place> &Errors);
 
   bool wasRemoved(const Place &Where) const;
+  /// Whether one declaration that was removed held both.
+  bool wereRemovedTogether(const Place &One, const Place &Other) const;
 
 private:
   void blank(const Lexeme *First, const Lexeme *Last);

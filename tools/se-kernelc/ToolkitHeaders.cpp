@@ -77,10 +77,13 @@ findToolkitFolders(const Options &Asked) {
     return Tools.takeError();
   std::vector<std::string> Read;
   if (*Tools) {
-    int Architecture =
-        Asked.CUDAArchitectures.empty() ? 75 : Asked.CUDAArchitectures.front();
+    llvm::Expected<std::vector<Architecture>> Named =
+        getNamedArchitectures(Asked);
+    if (!Named)
+      return Named.takeError();
+    Named->push_back({BaseArchitecture});
     if (llvm::Error E =
-            (*Tools)->compile(Asked, {}, Architecture, Read).takeError())
+            (*Tools)->compile(Asked, {}, Named->front(), Read).takeError())
       return E;
   }
   for (StringRef Path : Read)

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/raw_ostream.h"
 #include "llvm/Support/xxhash.h"
@@ -86,6 +87,22 @@ void writeType(raw_ostream &Out, const Options &Asked,
       << " differently; give each a namespace of its own\"\n#endif\n\n";
 }
 
+/// The fields and enumerators of the types, which their definitions list.
+std::set<StringRef> findMemberNames(const Program &Source) {
+  std::set<StringRef> Names;
+  for (const TypeDefinition &Type : Source.Types)
+    for (StringRef Line : llvm::split(Type.Text, '\n')) {
+      if (Line.starts_with("static_assert(offsetof("))
+        Names.insert(Line.split(", ").second.split(')').first);
+      else if (Line.contains(" = static_cast<"))
+        Names.insert(Line.ltrim().split(' ').first);
+    }
+  // The first cannot be undefined, and the assertions need the second.
+  Names.erase("defined");
+  Names.erase("offsetof");
+  return Names;
+}
+
 void writeLoader(raw_ostream &Out, const KernelInfo &Kernel) {
   const std::string &Name = Kernel.PublicName;
   Out << "\n/// " << Kernel.SourceName << ".\nusing " << Name
@@ -114,14 +131,28 @@ std::string getOutputStem(const Options &Asked) {
   return llvm::sys::path::stem(Asked.SourcePath).str() + ".se";
 }
 
-std::string getSymbolPrefix(const Options &Asked, const Program &Source) {
-  std::string Names = Asked.Namespace + " " + getOutputStem(Asked);
+std::string getFingerprint(const Options &Asked, const Program &Source,
+                           const CUDACode &CUDA) {
+  std::vector<std::string> Parts = {Asked.Namespace, getOutputStem(Asked),
+                                    Asked.CUDAStandard, Asked.HostProcessor};
   for (const KernelInfo &Kernel : Source.Kernels)
-    Names += " " + Kernel.PublicName;
-  return "se_kernels_" + hash(Names) + "_";
+    Parts.push_back(Kernel.SourceName + "=" + Kernel.PublicName);
+  for (const auto *List :
+       {&Asked.Defines, &Asked.CUDAArchitectures, &Asked.CUDAOptions})
+    Parts.push_back(llvm::join(*List, "\n"));
+  // Contents but not paths, so that a build is the same in any folder.
+  for (const auto *Paths : {&Source.Dependencies, &CUDA.Dependencies}) {
+    std::set<StringRef> Seen;
+    for (const std::string &Path : *Paths)
+      if (Seen.insert(Path).second)
+        if (auto File = llvm::MemoryBuffer::getFile(Path))
+          Parts.push_back(hash((*File)->getBuffer()));
+  }
+  return "se_kernels_" + hash(llvm::join(Parts, StringRef("\0", 1)));
 }
 
-std::string writeHeader(const Options &Asked, const Program &Source) {
+std::string writeHeader(const Options &Asked, const Program &Source,
+                        const std::string &Fingerprint) {
   std::string Text;
   llvm::raw_string_ostream Out(Text);
   writeNotice(Out, Asked);
@@ -131,17 +162,25 @@ std::string writeHeader(const Options &Asked, const Program &Source) {
   for (const std::string &Header : Headers)
     Out << "#include " << Header << "\n";
   Out << "\n// NOLINTBEGIN\n";
+  // The host may have macros, such as `linux` and `EOF`, that the source lacks.
+  std::set<StringRef> Members = findMemberNames(Source);
+  for (StringRef Name : Members)
+    Out << "#pragma push_macro(\"" << Name << "\")\n#undef " << Name << "\n";
   for (const TypeDefinition &Type : Source.Types)
     writeType(Out, Asked, Type);
-  Out << "namespace " << Asked.Namespace << " {\n";
+  for (StringRef Name : Members)
+    Out << "#pragma pop_macro(\"" << Name << "\")\n";
+  Out << "namespace " << Asked.Namespace << " {\ninline namespace "
+      << Fingerprint << " {\n";
   for (const KernelInfo &Kernel : Source.Kernels)
     writeLoader(Out, Kernel);
-  Out << "\n}\n// NOLINTEND\n";
+  Out << "\n}\n}\n// NOLINTEND\n";
   return Text;
 }
 
 std::string writeDefinitions(const Options &Asked, const Program &Source,
-                             const CUDACode &CUDA, const HostCode &Host) {
+                             const CUDACode &CUDA, const HostCode &Host,
+                             const std::string &Fingerprint) {
   std::string Text;
   llvm::raw_string_ostream Out(Text);
   writeNotice(Out, Asked);
@@ -155,7 +194,8 @@ std::string writeDefinitions(const Options &Asked, const Program &Source,
     if (!Entry.Symbol.empty())
       Out << "extern \"C\" const ::streamexecutor::detail::HostKernelImage "
           << Entry.Symbol << ";\n";
-  Out << "\nnamespace " << Asked.Namespace << "::" << Internal << " {\n\n";
+  Out << "\nnamespace " << Asked.Namespace << "::inline " << Fingerprint
+      << "::" << Internal << " {\n\n";
   writeCode(Out, "Fatbin", CUDA.Fatbin);
   writeCode(Out, "PTX", CUDA.PTX);
   writeCode(Out, "OpenCLText", Source.SelfContainedText);

@@ -15,14 +15,19 @@ namespace streamexecutor::kernelc {
 /// "a.se", for a.cu.
 std::string getOutputStem(const Options &Asked);
 
+/// An identifier made from all that decides the specs. It names their inline
+/// namespace and starts their C symbols, so that a linker never takes one
+/// source's kernel for another's of the same name.
+std::string getFingerprint(const Options &Asked, const Program &Source,
+                           const CUDACode &CUDA);
+
 /// The text of a.se.h.
-std::string writeHeader(const Options &Asked, const Program &Source);
+std::string writeHeader(const Options &Asked, const Program &Source,
+                        const std::string &Fingerprint);
 
 /// The text of a.se.cpp.
 std::string writeDefinitions(const Options &Asked, const Program &Source,
-                             const CUDACode &CUDA, const HostCode &Host);
-
-/// A start for C symbols that only a source with the same loaders shares.
-std::string getSymbolPrefix(const Options &Asked, const Program &Source);
+                             const CUDACode &CUDA, const HostCode &Host,
+                             const std::string &Fingerprint);
 
 } // namespace streamexecutor::kernelc

@@ -1,13 +1,18 @@
 """se-kernelc as a command: its errors, its inputs' forms and its outputs."""
 
 import os
+import re
+import struct
 import unittest
 from pathlib import Path
 
-from project import CXX, ROOT, ScratchTest
+from project import CMAKE, CXX, ROOT, ScratchTest
 
 KERNELC = os.environ.get("KERNELC", "se-kernelc")
 STORE = "__kernel void store(__global int *out) { *out = 1; }\n"
+needs_nvcc = unittest.skipUnless(
+    os.environ.get("HAS_NVCC") == "ON", "needs the CUDA toolkit"
+)
 
 
 class CommandTest(ScratchTest):
@@ -52,10 +57,12 @@ class Errors(CommandTest):
     def test_cuda_errors_have_their_place(self) -> None:
         output = self.refusal("a.cu", "__global__ void k() {\n  missing();\n}\n")
         self.assertRegex(output, r"a\.cu(:2:3|\(2\)): error.*missing")
+        self.assertNotIn("main.cu", output)
 
     def test_a_missing_header_is_an_error(self) -> None:
         output = self.refusal("a.cu", '#include "absent.h"\n__global__ void k() {}')
         self.assertRegex(output, r"a\.cu[:(]1.*error.*absent\.h")
+        self.assertNotIn("main.cu", output)
 
     def test_unsupported_parameters_and_clashing_names(self) -> None:
         output = self.refusal(
@@ -89,17 +96,43 @@ class Errors(CommandTest):
         text = "template <int N> __global__ void tile() {}"
         for entry, words in {
             "tiles<3>=T": "no kernel of that name(.|\n)*it defines 'tile'",
-            "tile<int>=T": "<instantiation>:1.*error",
+            "tile<int>=T": "error: cannot instantiate 'tile<int>'",
+            "tile=T": "error: cannot instantiate 'tile'",
+            "tile<absent>=T": "<instantiation>:1.*error.*absent",
             "tile<3>": "write it like",
         }.items():
-            self.assertRegex(
-                self.refusal("a.cu", text, f"--instantiate={entry}"), words
-            )
+            output = self.refusal("a.cu", text, f"--instantiate={entry}")
+            self.assertRegex(output, words)
+            self.assertNotIn("__se_", output)
+
+    def test_an_instantiation_of_an_unsupported_kernel(self) -> None:
+        text = "__global__ void a(int &r) {}\n__global__ void b() {}"
+        output = self.refusal("a.cu", text, "--instantiate=a=A")
+        self.assertRegex(output, r"a\.cu:1:\d+: error: .*a reference")
+
+    def test_own_messages_name_the_command(self) -> None:
+        output = self.call(KERNELC, "an: error: a.cl", succeeds=False)
+        self.assertRegex(output, "^se-kernelc: error: cannot read")
+
+    def test_ir_that_is_missing_is_explained(self) -> None:
+        text = "__global__ void a() { one(); }\n__global__ void b() { two(); }\n"
+        output = self.refusal("a.cu", text, "--show=ir")
+        self.assertRegex(output, r"'a' has no LLVM IR: .*a\.cu:1: .*'one'")
+        self.assertRegex(output, r"'b' has no LLVM IR: .*a\.cu:2: .*'two'")
+        output = self.compile("a.cu", text + "__global__ void c() {}", "--show=ir")
+        self.assertIn("note: 'b' has no LLVM IR", output)
+        self.assertIn("@_Z1cv", output)
 
     def test_wrong_arguments(self) -> None:
         for option, words in {
             "--namespace=a:b": "not a namespace",
             "--cuda-architecture=hopper": "not a CUDA architecture",
+            "--cuda-architecture=90-real-virtual": "not a CUDA architecture",
+            "--cuda-architecture=native": "name each by its number",
+            "--cuda-architecture=all": "name each by its number",
+            "--cuda-option=-std=c99": "choose c++14",
+            "--namespace=class": "reserves 'class'",
+            "--namespace=app::std": "reserves 'std'",
             "--show=everything": "choose ir",
             "-D=1": "cannot define",
             "b.cl": "one source file",
@@ -191,6 +224,69 @@ class Outputs(CommandTest):
         output = self.check_cpp(user, "-E", "-o", "user.ii", succeeds=False)
         self.assertIn("define kernels::S differently", output)
 
+    def test_libraries_may_have_kernels_of_one_name(self) -> None:
+        def list_symbols(value: int) -> set[str]:
+            self.write("a.cl", STORE.replace("1", "VALUE"))
+            folder = f"out/{value}"
+            self.call(KERNELC, "a.cl", "-o", folder, f"-DVALUE={value}")
+            user = f'#include "{folder}/a.se.h"\n#include "{folder}/a.se.cpp"\n'
+            flags = ("-std=c++20", f"-I{ROOT}/include", "-c")
+            self.call(CXX, *flags, self.write("user.cpp", user))
+            ours = self.call("nm", "-gjC", "--defined-only", "user.o").splitlines()
+            host = self.call("nm", "-gj", "--defined-only", f"{folder}/a.se.o")
+            return {name for name in ours if "Store" in name} | set(host.split())
+
+        first, second = list_symbols(1), list_symbols(2)
+        self.assertIn("StoreLoaderSpec", " ".join(first))
+        self.assertEqual(first & second, set())
+        both = '#include "1/a.se.h"\n#include "2/a.se.h"\n'
+        both += "auto &Spec = kernels::StoreLoaderSpec;"
+        self.assertIn("ambiguous", self.check_cpp(both, succeeds=False))
+
+    def test_members_may_be_named_like_macros_of_the_host(self) -> None:
+        self.compile(
+            "a.cl",
+            """enum E { EOF }; struct S { int linux; enum E errno; };
+            __kernel void k(struct S s) {}""",
+        )
+        user = """#include <cerrno>
+            #include <cstdio>
+            #include "a.se.h"
+            static_assert(sizeof(kernels::S) == 8 && EOF < 0 && linux == 1);"""
+        self.check_cpp(user, "-Dlinux=1", "-Wall", "-Werror")
+
+    def test_stores_of_different_types_may_overlap(self) -> None:
+        body = "(G int *i, G float *f) { *i = 1; *f = 2; i[1] = *i; }"
+        for name, head, space in (
+            ("a.cl", "__kernel", "__global"),
+            ("a.cu", "__global__", ""),
+        ):
+            ir = self.compile(name, f"{head} void k{body}", f"-DG={space}", "--show=ir")
+            self.assertIn("load i32", ir)
+
+    def test_an_unsupported_kernel_leaves_the_others(self) -> None:
+        sources = {
+            "a.cl": """__kernel void _2d() {}
+                __kernel void bad(read_only image2d_t i, sampler_t s, global float4 *p)
+                { *p = read_imagef(i, s, (int2)(0, 0)); }
+                """
+            + STORE,
+            "a.cu": """__global__ void _2d() {}
+                struct C { __device__ C(const C &) {} }; __global__ void bad(C c) {}
+                __global__ void twice(int) {} __global__ void twice(float) {}
+                __global__ void store(int *out) { *out = 1; }""",
+        }
+        for name, text in sources.items():
+            notes = self.compile(name, text)
+            self.assertRegex(notes, rf"{name}:1:\d+: warning: kernel '_2d' gets no")
+            self.assertRegex(notes, rf"{name}:2:\d+: warning: kernel 'bad' gets no")
+            self.assertEqual(
+                re.findall(r"using (\w+)Kernel", self.read("a.se.h")), ["Store"]
+            )
+            self.assertIn("addHostImage", self.read("a.se.cpp"))
+            if name == "a.cl":
+                self.assertIn("addCUDAPTXInMemory", self.read("a.se.cpp"))
+
     def test_kernels_that_lack_something_get_notes(self) -> None:
         notes = self.compile(
             "a.cu",
@@ -202,7 +298,7 @@ class Outputs(CommandTest):
         self.assertRegex(notes, r"a\.cu:2:\d+: note: kernel 'raw' has no host code")
         self.assertNotIn("'plain'", notes)
 
-    @unittest.skipUnless(os.environ.get("HAS_NVCC") == "ON", "needs the CUDA toolkit")
+    @needs_nvcc
     def test_a_parameter_may_have_a_type_of_the_toolkit(self) -> None:
         notes = self.compile(
             "a.cu",
@@ -222,3 +318,100 @@ class Outputs(CommandTest):
             ".entry store", self.compile("a.cl", STORE, "--show=ptx", "store")
         )
         self.assertFalse((self.scratch / "out").exists())
+
+
+@needs_nvcc
+class CUDACode(CommandTest):
+    def list_images(self) -> list[str]:
+        """The kind and architecture of each image in the embedded fatbin."""
+        literal = self.read("a.se.cpp").split("Fatbin[] =")[1].split(";\n\n")[0]
+        text = "".join(line.strip()[1:-1] for line in literal.splitlines())
+        text = re.sub(r"\\(.)", lambda m: "?" if m[1] == "?" else m[0], text)
+        fatbin = text.encode().decode("unicode_escape").encode("latin-1")
+        images, offset = [], 16
+        while offset < len(fatbin):
+            kind, header, size, number = struct.unpack_from(
+                "<H2xIQ12xI", fatbin, offset
+            )
+            images.append(f"{'ptx' if kind == 1 else 'cubin'} {number}")
+            offset += header + size
+        return sorted(images)
+
+    def test_options_reach_both_compilers(self) -> None:
+        ptx = self.compile(
+            "a.cu",
+            """#include <cuda_fp16.h>
+            #if __cplusplus == 201402L
+            __global__ void old(float *x) { *x = sinf(*x); }
+            #endif""",
+            *("--cuda-option=-std=c++14", "--cuda-option=--use_fast_math"),
+            *("--cuda-option=-lineinfo", "--show=ptx", "old"),
+        )
+        self.assertIn("sin.approx", ptx)
+        self.assertIn(".loc", ptx)
+
+    def test_older_languages_have_host_code(self) -> None:
+        text = "#include <cuda_fp16.h>\n__global__ void k(int *requires) {}"
+        ir = self.compile("a.cu", text, "--cuda-option=-std=c++14", "--show=ir")
+        self.assertIn("@_Z1kPi", ir)
+
+    def test_architectures_are_spelled_as_for_cmake(self) -> None:
+        notes = self.compile(
+            "a.cu",
+            "__global__ void k(volatile int *x, volatile int y) { *x += y; ++*x; }",
+            "--cuda-architecture=90a-real,80-virtual",
+            "--cuda-option=-Xptxas=-v",
+        )
+        self.assertIn("for 'sm_90a'", notes)
+        self.assertNotIn("warning", notes)
+        self.assertEqual(self.list_images(), ["cubin 90", "ptx 80"])
+
+    def test_each_default_architecture_sees_its_own_number(self) -> None:
+        self.write("a.h", "#define NEW (__CUDA_ARCH__ >= 800)")
+        text = (
+            '#include "a.h"\n__global__ void k(int *x) {\n#if NEW\n*x = 1;\n#endif\n}'
+        )
+        self.assertIn("__CUDA_ARCH__ as 750", self.compile("a.cu", text))
+        self.assertEqual(
+            self.list_images(), ["cubin 80", "cubin 90", "ptx 75", "ptx 80", "ptx 90"]
+        )
+        self.assertIn("st.global", self.compile("a.cu", text, "--show=ptx"))
+
+    def test_the_librarys_conditions_cost_no_compilation(self) -> None:
+        text = '#include "streamexecutor/device/View.h"\n__global__ void k() {}'
+        self.assertEqual(self.compile("a.cu", text), "")
+        self.assertEqual(self.list_images(), ["cubin 80", "cubin 90", "ptx 75"])
+
+
+class CMakeFunction(CommandTest):
+    def configure_kernels(self, arguments: str, succeeds: bool = True) -> str:
+        self.write("a.cl", STORE)
+        self.write(
+            "CMakeLists.txt",
+            f"""cmake_minimum_required(VERSION 3.25)
+            project(User CXX)
+            add_executable(StreamExecutor::se-kernelc IMPORTED)
+            set_target_properties(StreamExecutor::se-kernelc PROPERTIES
+              IMPORTED_LOCATION "{KERNELC}")
+            add_library(StreamExecutor::StreamExecutor INTERFACE IMPORTED)
+            include("{ROOT}/cmake/StreamExecutorKernels.cmake")
+            add_library(user STATIC)
+            se_add_kernels(user NAMESPACE k SOURCES a.cl {arguments})""",
+        )
+        options = ("-GNinja", "-DCMAKE_BUILD_TYPE=Release")
+        return self.call(CMAKE, "-S.", "-Bbuild", *options, succeeds=succeeds)
+
+    def test_generator_expressions_give_any_number_of_options(self) -> None:
+        self.configure_kernels(
+            """DEFINES $<$<CONFIG:Debug>:DBG> $<$<CONFIG:Release>:N;M=2> F=a,b
+            CUDA_OPTIONS $<$<CONFIG:Debug>:-G> -lineinfo"""
+        )
+        rules = (self.scratch / "build/build.ninja").read_text()
+        command = rules.split("--namespace=k")[1].split(" -o ")[0]
+        self.assertEqual(
+            command.split(), ["-DN", "-DM=2", "-DF=a,b", "--cuda-option=-lineinfo"]
+        )
+
+    def test_a_mistyped_keyword_is_not_a_source(self) -> None:
+        output = self.configure_kernels("DEFINE N=1", succeeds=False)
+        self.assertIn("'DEFINE' is neither", output)

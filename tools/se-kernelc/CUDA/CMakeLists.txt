@@ -1,2 +1,2 @@
-target_sources(se-kernelc PRIVATE CUDABackend.cpp NVPTX.cpp OpenCLBuiltins.cpp
-  PTXBuild.cpp Show.cpp Toolkit.cpp)
+target_sources(se-kernelc PRIVATE Architecture.cpp CUDABackend.cpp NVPTX.cpp
+  OpenCLBuiltins.cpp PTXBuild.cpp Show.cpp Toolkit.cpp)

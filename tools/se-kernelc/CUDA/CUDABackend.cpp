@@ -19,21 +19,25 @@ llvm::Expected<CUDACode> compileForCUDA(const Options &Asked,
   // OpenCL C's PTX stays outside the fatbin, where a driver older than the
   // toolkit can read it.
   std::vector<CUDAImage> Packed = Build->Texts;
-  Code.PTXArchitecture = Packed.front().Architecture;
+  Code.PTXArchitecture = Packed.front().Target.Number;
   if (Asked.Dialect == Language::OpenCL) {
     Code.PTX = std::move(Packed.front().Bytes);
     Packed.clear();
   }
-  if (!Build->Tools || Build->Architectures.empty())
+  std::erase_if(Packed,
+                [](const CUDAImage &Text) { return !Text.Target.WantsPTX; });
+  if (!Build->Tools)
     return Code;
 
   std::vector<CUDAImage> Cubins;
-  for (int Architecture : Build->Architectures)
-    if (llvm::Error E =
-            Build->Tools
-                ->assemble(Build->getTextFor(Architecture), Architecture)
-                .moveInto(Cubins.emplace_back()))
-      return E;
+  for (const Architecture &Target : Build->Architectures)
+    if (Target.WantsMachineCode)
+      if (llvm::Error E =
+              Build->Tools->assemble(Build->getTextFor(Target), Target)
+                  .moveInto(Cubins.emplace_back()))
+        return E;
+  if (Cubins.empty() && Packed.empty())
+    return Code;
   if (llvm::Error E =
           Build->Tools->makeFatbin(Cubins, Packed).moveInto(Code.Fatbin))
     return E;

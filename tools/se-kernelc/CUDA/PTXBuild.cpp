@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
-#include <set>
 
 #include "CUDA/NVPTX.h"
 #include "llvm/Demangle/Demangle.h"
@@ -16,9 +15,7 @@ using llvm::Error;
 using llvm::Expected;
 using llvm::StringRef;
 
-/// By default nvcc's slow front end runs once, for the oldest GPU that CUDA 13
-/// knows, and that PTX is also assembled for Ampere, Ada and Hopper.
-constexpr int DefaultPTXArchitecture = 75;
+/// Ampere with Ada, and Hopper.
 constexpr std::array DefaultArchitectures = {80, 90};
 
 std::vector<std::string> listEntries(StringRef PTX) {
@@ -93,17 +90,19 @@ Error buildCUDA(const Options &Asked, const Program &Source, PTXBuild &Build) {
       if (Kernel.PublicName == Instance.Name)
         Instances.push_back(Kernel.SourceName);
 
-  std::vector<int> Compiled = Build.Architectures;
+  std::vector<Architecture> Compiled = Build.Architectures;
   if (Compiled.empty()) {
-    Compiled = {DefaultPTXArchitecture};
-    Build.Architectures.assign(DefaultArchitectures.begin(),
-                               DefaultArchitectures.end());
+    for (int Number : DefaultArchitectures)
+      Build.Architectures.push_back({Number});
+    // nvcc's slow front end runs once, unless its result could differ.
+    Compiled.push_back({BaseArchitecture});
+    if (mentionsArchitecture(Asked, Source))
+      llvm::append_range(Compiled, Build.Architectures);
   }
   std::string Warnings;
-  for (int Architecture : Compiled) {
+  for (const Architecture &Target : Compiled) {
     if (Error E =
-            Build.Tools
-                ->compile(Asked, Instances, Architecture, Build.Dependencies)
+            Build.Tools->compile(Asked, Instances, Target, Build.Dependencies)
                 .moveInto(Build.Texts.emplace_back()))
       return E;
     if (Build.Tools->getLog() != Warnings)
@@ -125,7 +124,7 @@ Error buildOpenCL(const Options &Asked, const Program &Source,
   Build.WhyNot = Translated->WhyNot;
   if (!Build.WhyNot.empty())
     return Error::success();
-  Build.Texts.push_back({OpenCLArchitecture, std::move(Translated->PTX)});
+  Build.Texts.push_back({{OpenCLArchitecture}, std::move(Translated->PTX)});
   return findEntries(Source, Build);
 }
 
@@ -136,9 +135,8 @@ Expected<PTXBuild> PTXBuild::create(const Options &Asked,
   PTXBuild Build;
   if (Error E = Toolkit::find(Asked).moveInto(Build.Tools))
     return E;
-  std::set<int> Sorted(Asked.CUDAArchitectures.begin(),
-                       Asked.CUDAArchitectures.end());
-  Build.Architectures.assign(Sorted.begin(), Sorted.end());
+  if (Error E = getNamedArchitectures(Asked).moveInto(Build.Architectures))
+    return E;
   if (Error E = Asked.Dialect == Language::CUDA
                     ? buildCUDA(Asked, Source, Build)
                     : buildOpenCL(Asked, Source, Build))
@@ -146,12 +144,11 @@ Expected<PTXBuild> PTXBuild::create(const Options &Asked,
   return Build;
 }
 
-const CUDAImage &PTXBuild::getTextFor(int Architecture) const {
-  const CUDAImage *Best = &Texts.front();
+const CUDAImage &PTXBuild::getTextFor(const Architecture &Target) const {
   for (const CUDAImage &Text : Texts)
-    if (Text.Architecture <= Architecture)
-      Best = &Text;
-  return *Best;
+    if (Text.Target.getName() == Target.getName())
+      return Text;
+  return Texts.front();
 }
 
 } // namespace streamexecutor::kernelc

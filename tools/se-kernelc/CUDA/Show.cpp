@@ -56,11 +56,16 @@ Expected<std::string> printIR(const Options &Asked, const Program &Source) {
 
 Expected<std::string> showIR(const Options &Asked, const Program &Source,
                              const Selection &Chosen, bool IsWhole) {
+  std::vector<std::string> Reasons;
   for (std::size_t Index : Chosen)
     if (const KernelInfo &Kernel = Source.Kernels[Index];
-        !IsWhole && !Kernel.WhyNoBody.empty())
-      return createStringError("'" + Kernel.SourceName +
-                               "' has no LLVM IR: " + Kernel.WhyNoBody);
+        !Kernel.WhyNoBody.empty())
+      Reasons.push_back("'" + Kernel.SourceName +
+                        "' has no LLVM IR: " + Kernel.WhyNoBody);
+  if (!Reasons.empty() && Reasons.size() == Chosen.size())
+    return createStringError(llvm::join(Reasons, "\n"));
+  for (const std::string &Reason : Reasons)
+    llvm::errs() << Asked.SourcePath << ": note: " << Reason << "\n";
   Expected<std::string> IR = printIR(Asked, Source);
   if (!IR || IsWhole)
     return IR;
@@ -77,14 +82,14 @@ StringRef findCount(StringRef Report, StringRef Label) {
 }
 
 std::string formatResources(const KernelInfo &Kernel, const std::string &Symbol,
-                            int Architecture, StringRef Log) {
+                            const Architecture &Target, StringRef Log) {
   // Reports on the functions that the kernel calls may come first.
   StringRef Report =
       Log.split("Function properties for " + Symbol + "\n").second;
   return llvm::formatv(
       "{0} (sm_{1}): {2} registers, {3} bytes of static shared memory, {4} "
       "bytes of stack, {5} bytes of spill stores, {6} bytes of spill loads\n",
-      Kernel.SourceName, Architecture, findCount(Report, " registers"),
+      Kernel.SourceName, Target.getName(), findCount(Report, " registers"),
       findCount(Report, " bytes smem"), findCount(Report, " bytes stack frame"),
       findCount(Report, " bytes spill stores"),
       findCount(Report, " bytes spill loads"));
@@ -114,9 +119,10 @@ Expected<std::string> show(const Options &Asked, const Program &Source,
     return Build.takeError();
   if (!Build->WhyNot.empty())
     return createStringError("there is no code for CUDA: " + Build->WhyNot);
-  int Architecture = Build->Architectures.empty() ? ShownArchitecture
-                                                  : Build->Architectures.back();
-  const CUDAImage &PTX = Build->getTextFor(Architecture);
+  Architecture Target = Build->Architectures.empty()
+                            ? Architecture{ShownArchitecture}
+                            : Build->Architectures.back();
+  const CUDAImage &PTX = Build->getTextFor(Target);
   if (Wanted == View::PTX && KernelName.empty())
     return PTX.Bytes;
   if (Wanted != View::PTX && !Build->Tools)
@@ -129,15 +135,13 @@ Expected<std::string> show(const Options &Asked, const Program &Source,
       Text += extractFunction(PTX.Bytes, ".entry", " " + Symbol);
       continue;
     }
-    Expected<CUDAImage> Cubin =
-        Build->Tools->assemble(PTX, Architecture, Symbol);
+    Expected<CUDAImage> Cubin = Build->Tools->assemble(PTX, Target, Symbol);
     if (!Cubin)
       return Cubin.takeError();
     Expected<std::string> Part =
-        Wanted == View::SASS
-            ? Build->Tools->disassemble(*Cubin)
-            : formatResources(Source.Kernels[Index], Symbol, Architecture,
-                              Build->Tools->getLog());
+        Wanted == View::SASS ? Build->Tools->disassemble(*Cubin)
+                             : formatResources(Source.Kernels[Index], Symbol,
+                                               Target, Build->Tools->getLog());
     if (!Part)
       return Part.takeError();
     Text += *Part;

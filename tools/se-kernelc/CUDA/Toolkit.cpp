@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "llvm/ADT/SmallString.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
@@ -77,8 +78,33 @@ Expected<std::string> makeMainFile(const std::string &SourcePath,
               : ("#include <" + Path + ">\n").str();
   Text += "void *SEKernelInstances[] = {\n";
   for (const std::string &Instance : Instances)
-    Text += "  (void *)&" + Instance + ",\n";
+    Text += "#line 1 \"<instantiation>\"\n  (void *)&" + Instance + ",\n";
   return Text + "  nullptr};\n";
+}
+
+/// What nvcc would hand on to ptxas, if it went further than PTX.
+std::vector<std::string>
+getAssemblerOptions(const std::vector<std::string> &ForNVCC) {
+  std::vector<std::string> Chosen;
+  for (std::size_t I = 0; I < ForNVCC.size(); ++I) {
+    StringRef Name = StringRef(ForNVCC[I]).split('=').first.ltrim('-');
+    auto TakeValue = [&]() -> StringRef {
+      StringRef Value = StringRef(ForNVCC[I]).split('=').second;
+      return Value.empty() && I + 1 < ForNVCC.size() ? StringRef(ForNVCC[++I])
+                                                     : Value;
+    };
+    if (Name == "lineinfo" || Name == "generate-line-info")
+      Chosen.emplace_back("--generate-line-info");
+    else if (Name == "G" || Name == "device-debug")
+      Chosen.insert(Chosen.end(),
+                    {"-g", "--dont-merge-basicblocks", "--return-at-end"});
+    else if (Name == "maxrregcount" || Name == "fmad")
+      Chosen.push_back("--" + Name.str() + "=" + TakeValue().str());
+    else if (Name == "Xptxas" || Name == "ptxas-options")
+      for (StringRef Option : llvm::split(TakeValue(), ','))
+        Chosen.push_back(Option.str());
+  }
+  return Chosen;
 }
 
 } // namespace
@@ -96,7 +122,15 @@ Expected<std::unique_ptr<Toolkit>> Toolkit::find(const Options &Asked) {
   if (std::error_code Why = fs::createUniqueDirectory("se-kernelc", Scratch))
     return createStringError(
         "cannot make a temporary folder: " + Why.message() + "; check TMPDIR");
-  return std::make_unique<Toolkit>(Programs, std::string(Scratch));
+  return std::make_unique<Toolkit>(Programs, std::string(Scratch), Asked);
+}
+
+Toolkit::Toolkit(std::string Programs, std::string Scratch,
+                 const Options &Asked)
+    : Programs(std::move(Programs)), Scratch(std::move(Scratch)),
+      SourcePath(Asked.SourcePath) {
+  if (Asked.Dialect == Language::CUDA)
+    AssemblerOptions = getAssemblerOptions(Asked.CUDAOptions);
 }
 
 Toolkit::~Toolkit() {
@@ -131,6 +165,20 @@ Expected<std::string> Toolkit::read(const std::string &Name) const {
   return (*Buffer)->getBuffer().str();
 }
 
+std::string Toolkit::hideScratchFiles(StringRef Printed) const {
+  auto Replace = [](StringRef Text, StringRef From, StringRef To) {
+    return llvm::join(llvm::SmallVector<StringRef>(llvm::split(Text, From)),
+                      To);
+  };
+  std::string Main = getPath("main.cu");
+  llvm::SmallVector<StringRef> Lines(llvm::split(Printed, '\n'));
+  llvm::erase_if(Lines, [&](StringRef Line) {
+    return Line.contains(" from " + Main + ":");
+  });
+  return Replace(Replace(llvm::join(Lines, "\n"), Main + '"', SourcePath + '"'),
+                 getPath("main.ptx"), "<PTX of " + SourcePath + ">");
+}
+
 Error Toolkit::run(const char *Name,
                    const std::vector<std::string> &Arguments) {
   std::string Program = findProgram(Name);
@@ -148,6 +196,7 @@ Error Toolkit::run(const char *Name,
                                          {"", LogPath, LogPath}, 0, 0, &Why);
   if (Error E = read("log").moveInto(Log))
     return E;
+  Log = hideScratchFiles(Log);
   if (Status == 0)
     return Error::success();
   return createStringError(llvm::Twine(Name) + " failed:\n" +
@@ -156,7 +205,7 @@ Error Toolkit::run(const char *Name,
 
 Expected<CUDAImage> Toolkit::compile(const Options &Asked,
                                      const std::vector<std::string> &Instances,
-                                     int Architecture,
+                                     const Architecture &Target,
                                      std::vector<std::string> &Dependencies) {
   // nvcc splits its arguments at commas and passes them through a shell, so
   // the user's text reaches the preprocessor only in files.
@@ -172,13 +221,22 @@ Expected<CUDAImage> Toolkit::compile(const Options &Asked,
           llvm::joinErrors(write("main.cu", *Main), write("flags", Flags)))
     return E;
 
-  // The language is as wide as Clang's, and no kernel counts as unused.
-  if (Error E = run("nvcc", {"-ptx", "-std=c++20", "--expt-relaxed-constexpr",
-                             "--extended-lambda", "-diag-suppress=177",
-                             "-Wno-deprecated-gpu-targets",
-                             "-arch=compute_" + std::to_string(Architecture),
-                             "-Xcompiler", "\\\"@" + getPath("flags") + "\\\"",
-                             "-o", getPath("main.ptx"), getPath("main.cu")}))
+  // The language is as wide as Clang's, no kernel counts as unused (177), and
+  // older kernels may use volatile as C++20 deprecates (the rest).
+  std::vector<std::string> Arguments = {"-ptx",
+                                        "-std=c++" + Asked.CUDAStandard,
+                                        "--expt-relaxed-constexpr",
+                                        "--extended-lambda",
+                                        "-diag-suppress=177,3010,3012,3013",
+                                        "-Wno-deprecated-gpu-targets",
+                                        "-arch=compute_" + Target.getName(),
+                                        "-Xcompiler",
+                                        "\\\"@" + getPath("flags") + "\\\"",
+                                        "-o",
+                                        getPath("main.ptx"),
+                                        getPath("main.cu")};
+  llvm::append_range(Arguments, Asked.CUDAOptions);
+  if (Error E = run("nvcc", Arguments))
     return E;
 
   Expected<std::string> Rule = read("main.d");
@@ -187,24 +245,29 @@ Expected<CUDAImage> Toolkit::compile(const Options &Asked,
   for (std::string &File : parsePrerequisites(*Rule))
     if (!File.starts_with(Scratch))
       Dependencies.push_back(std::move(File));
-  CUDAImage PTX{Architecture, {}};
+  CUDAImage PTX{Target, {}};
   if (Error E = read("main.ptx").moveInto(PTX.Bytes))
     return E;
   return PTX;
 }
 
-Expected<CUDAImage> Toolkit::assemble(const CUDAImage &PTX, int Architecture,
+Expected<CUDAImage> Toolkit::assemble(const CUDAImage &PTX,
+                                      const Architecture &Target,
                                       const std::string &Symbol) {
-  std::vector<std::string> Arguments = {
-      "-arch=sm_" + std::to_string(Architecture), "-o", getPath("main.cubin"),
-      getPath("main.ptx")};
+  std::vector<std::string> Arguments = {"-arch=sm_" + Target.getName(), "-o",
+                                        getPath("main.cubin"),
+                                        getPath("main.ptx")};
+  llvm::append_range(Arguments, AssemblerOptions);
   if (!Symbol.empty())
     Arguments.insert(Arguments.end(), {"--verbose", "--entry=" + Symbol});
-  CUDAImage Cubin{Architecture, {}};
+  CUDAImage Cubin{Target, {}};
   if (Error E = write("main.ptx", PTX.Bytes))
     return E;
   if (Error E = run("ptxas", Arguments))
     return E;
+  // The user may have asked for a report.
+  if (Symbol.empty() && !AssemblerOptions.empty())
+    llvm::errs() << Log;
   if (Error E = read("main.cubin").moveInto(Cubin.Bytes))
     return E;
   return Cubin;
@@ -216,7 +279,7 @@ Expected<std::string> Toolkit::makeFatbin(const std::vector<CUDAImage> &Cubins,
   for (const auto &[Kind, Images] :
        {std::pair("elf", &Cubins), std::pair("ptx", &Texts)})
     for (const CUDAImage &Image : *Images) {
-      std::string Number = std::to_string(Image.Architecture);
+      std::string Number = Image.Target.getName();
       std::string Name = Number + "." + Kind;
       if (Error E = write(Name, Image.Bytes))
         return E;

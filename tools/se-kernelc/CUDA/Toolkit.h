@@ -7,14 +7,15 @@
 #include <string>
 #include <vector>
 
+#include "CUDA/Architecture.h"
 #include "Options.h"
 #include "llvm/Support/Error.h"
 
 namespace streamexecutor::kernelc {
 
-/// PTX text or a cubin, and the compute capability that it is for.
+/// PTX text or a cubin, and what it is for.
 struct CUDAImage {
-  int Architecture = 0;
+  Architecture Target;
   std::string Bytes;
 };
 
@@ -29,8 +30,7 @@ public:
   /// Null if there is none, unless `Asked` names a folder: that is an error.
   static llvm::Expected<std::unique_ptr<Toolkit>> find(const Options &Asked);
 
-  Toolkit(std::string Programs, std::string Scratch)
-      : Programs(std::move(Programs)), Scratch(std::move(Scratch)) {}
+  Toolkit(std::string Programs, std::string Scratch, const Options &Asked);
   Toolkit(const Toolkit &) = delete;
   Toolkit &operator=(const Toolkit &) = delete;
   ~Toolkit();
@@ -39,11 +39,12 @@ public:
   /// adds the files that it read to `Dependencies`.
   llvm::Expected<CUDAImage> compile(const Options &Asked,
                                     const std::vector<std::string> &Instances,
-                                    int Architecture,
+                                    const Architecture &Target,
                                     std::vector<std::string> &Dependencies);
 
   /// Makes a cubin of every kernel, or only of the one that has `Symbol`.
-  llvm::Expected<CUDAImage> assemble(const CUDAImage &PTX, int Architecture,
+  llvm::Expected<CUDAImage> assemble(const CUDAImage &PTX,
+                                     const Architecture &Target,
                                      const std::string &Symbol = {});
 
   llvm::Expected<std::string> makeFatbin(const std::vector<CUDAImage> &Cubins,
@@ -61,10 +62,15 @@ private:
   std::string findProgram(const char *Name) const;
   llvm::Error write(const std::string &Name, const std::string &Content) const;
   llvm::Expected<std::string> read(const std::string &Name) const;
+  /// Rewrites a log so that it names no file that is about to be deleted.
+  std::string hideScratchFiles(llvm::StringRef Printed) const;
   llvm::Error run(const char *Name, const std::vector<std::string> &Arguments);
 
   std::string Programs;
   std::string Scratch;
+  std::string SourcePath;
+  /// What ptxas needs to know of the user's options for nvcc.
+  std::vector<std::string> AssemblerOptions;
   std::string Log;
 };
 
