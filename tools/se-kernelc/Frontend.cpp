@@ -56,6 +56,8 @@ std::vector<std::string> getClangArguments(const Options &Asked) {
     // NVIDIA's compiler gives the warnings, and allows these two.
     Add({"-w", "-Wno-c++11-narrowing", "-Wno-register", "-ferror-limit=0",
          "-fno-spell-checking"});
+    // Otherwise a constant that is too large for its integer becomes poison.
+    Add({"-fno-strict-float-cast-overflow"});
   }
   for (const std::string &Folder : Asked.IncludeFolders)
     Add({"-I", Folder});

@@ -157,6 +157,73 @@ KERNEL(volatileWarp) {
     atomicAdd(Out, Tile[0]);
 }
 
+// Gives thread 0 the sum of its block's 64 elements.
+__device__ int sumInStep(volatile int *Seen, const int *In, int N) {
+  int T = threadIdx.x;
+  Seen[T] = globalIndex() < N ? In[globalIndex()] : 0;
+  __syncthreads();
+  if (T < 32)
+    for (int Distance = blockDim.x / 2; Distance; Distance /= 2)
+      Seen[T] = Seen[T] + Seen[T + Distance];
+  return Seen[T];
+}
+
+__device__ int Partial[1563 * 64];
+
+KERNEL(volatileAnywhere) {
+  __shared__ int Tile[64];
+  int Sum = sumInStep(blockIdx.x % 2 ? Tile : Partial + blockIdx.x * 64, In, N);
+  if (threadIdx.x == 0)
+    atomicAdd(Out, Sum);
+}
+
+// No barrier separates the atomics from the volatile stores after them.
+KERNEL(volatileAmongAtomics) {
+  __shared__ volatile int Tile[64];
+  __shared__ unsigned Visits;
+  __shared__ int Lock;
+  int T = threadIdx.x;
+  Tile[T] = Visits = Lock = 0;
+  __syncthreads();
+  atomicInc(&Visits, 1000);
+  for (int Old = 0, Assumed = 1; Old != Assumed;) {
+    Assumed = Old;
+    Old = atomicCAS(Out + 1, Assumed, Assumed + 1);
+  }
+  while (atomicExch(&Lock, 1)) {
+  }
+  Tile[32] = Tile[32] + 1;
+  atomicExch(&Lock, 0);
+  if (T < 32) {
+    Tile[T] = globalIndex() - 32 * static_cast<int>(blockIdx.x) < N
+                  ? In[blockIdx.x * 32 + T]
+                  : 0;
+    for (int Distance = 16; Distance; Distance /= 2)
+      Tile[T] = Tile[T] + Tile[T ^ Distance];
+  }
+  if (T == 0)
+    atomicAdd(Out, Tile[0]);
+}
+
+// A warp takes 32 elements at a time from a queue.
+KERNEL(volatileQueue) {
+  __shared__ volatile int Tile[32];
+  __shared__ volatile int First;
+  int T = threadIdx.x;
+  while (true) {
+    if (T == 0)
+      First = atomicAdd(Out + 1, 32);
+    __syncwarp();
+    if (First >= N)
+      return;
+    Tile[T] = First + T < N ? In[First + T] : 0;
+    for (int Distance = 16; Distance; Distance /= 2)
+      Tile[T] = Tile[T] + Tile[T ^ Distance];
+    if (T == 0)
+      atomicAdd(Out, Tile[0]);
+  }
+}
+
 KERNEL(segments) {
   int I = globalIndex();
   int Own = I < N ? In[I] : 0;
@@ -189,6 +256,45 @@ KERNEL(lockedSum) {
   *Total = *Total + In[globalIndex()];
   __threadfence();
   atomicExch(Out + 1, 0);
+}
+
+// One lock is taken by ticket, and one is a bit that a swap expects to be
+// clear.
+KERNEL(otherLocks) {
+  __shared__ int Tickets, Word;
+  __shared__ volatile int Serving, Total, Rest;
+  Serving = Tickets = Word = 0;
+  Total = 0;
+  Rest = 0;
+  __syncthreads();
+  int Own = globalIndex() < N ? In[globalIndex()] : 0;
+  int Ticket = atomicAdd(&Tickets, 1);
+  while (Serving != Ticket) {
+  }
+  Total = Total + Own / 2;
+  Serving = Ticket + 1;
+  for (int Old = 0, Free = 1; Old != Free;) {
+    Free = Old & ~1;
+    Old = atomicCAS(&Word, Free, Free | 1);
+  }
+  Rest = Rest + (Own + 1) / 2;
+  atomicAdd(&Word, 1);
+  __syncthreads();
+  if (threadIdx.x == 0)
+    atomicAdd(Out, Total + Rest);
+}
+
+__global__ void convert(long long *Out, const float *In) {
+  float X = In[threadIdx.x];
+  long long *Row = Out + 7 * threadIdx.x;
+  Row[0] = static_cast<int>(X);
+  Row[1] = static_cast<unsigned>(X);
+  Row[2] = static_cast<long long>(X);
+  Row[3] = static_cast<unsigned long long>(X);
+  Row[4] = static_cast<int>(X - 0.5);
+  Row[5] = static_cast<unsigned char>(X);
+#pragma nv_diag_suppress 173 // The constant is meant not to fit.
+  Row[6] = static_cast<int>(7e10F);
 }
 
 __global__ void histogram(int *Out, const int *In, int N) {

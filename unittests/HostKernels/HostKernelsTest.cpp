@@ -1,3 +1,4 @@
+#include <climits>
 #include <cmath>
 #include <functional>
 #include <numbers>
@@ -170,10 +171,44 @@ TEST_F(HostKernels, ShuffleInOneWarpOfABlock) {
 
 TEST_F(HostKernels, KeepAWarpsVolatileAccessesInStep) {
   checkSum(VolatileWarpLoaderSpec, 64, 1563);
+  checkSum(VolatileAnywhereLoaderSpec, 64, 1563);
+}
+
+TEST_F(HostKernels, KeepVolatileAccessesInStepAmongAtomics) {
+  checkSum(VolatileAmongAtomicsLoaderSpec, 64, 3126);
+  checkSum(VolatileQueueLoaderSpec, 32, 5);
 }
 
 TEST_F(HostKernels, TakeTurnsAtALock) {
   checkSum(LockedSumLoaderSpec, 64, 1563);
+  checkSum(OtherLocksLoaderSpec, 64, 1563);
+}
+
+TEST_F(HostKernels, SaturateConversionsToIntegers) {
+  using Row = std::array<long long, 6>;
+  const std::vector<std::pair<float, Row>> Cases = {
+      {300.75F, {300, 300, 300, 300, 300, 44}},
+      {-49.5F, {-49, 0, -49, 0, -50, 0}},
+      {0x1p31F, {INT_MAX, 1LL << 31, 1LL << 31, 1LL << 31, INT_MAX, 0}},
+      {0x1p32F, {INT_MAX, UINT_MAX, 1LL << 32, 1LL << 32, INT_MAX, 255}},
+      {-0x1p40F, {INT_MIN, 0, -(1LL << 40), 0, INT_MIN, 0}},
+      {0x1p63F, {INT_MAX, UINT_MAX, LLONG_MAX, LLONG_MIN, INT_MAX, 255}},
+      {INFINITY, {INT_MAX, UINT_MAX, LLONG_MAX, -1, INT_MAX, 255}},
+      {-INFINITY, {INT_MIN, 0, LLONG_MIN, 0, INT_MIN, 0}},
+      {NAN, {}}};
+  std::vector<float> In(257);
+  std::vector<long long> Wanted;
+  for (std::size_t I = 0; I < In.size(); ++I) {
+    const auto &[X, Results] = Cases[I % Cases.size()];
+    In[I] = X;
+    Wanted.insert(Wanted.end(), Results.begin(), Results.end());
+    Wanted.push_back(INT_MAX);
+  }
+  auto Out = upload(std::vector<long long>(Wanted.size()));
+  Work.thenLaunch(257, 1,
+                  valueOf(Host.createKernel<ConvertKernel>(ConvertLoaderSpec)),
+                  Out, upload(In));
+  EXPECT_EQ(download(Out), Wanted);
 }
 
 TEST_F(HostKernels, ShuffleWithinSegments) {

@@ -1,5 +1,7 @@
 #include "HostBackend.h"
 
+#include <cmath>
+
 #include "CUDA/OpenCLBuiltins.h"
 #include "Host/BlockFunction.h"
 #include "Host/Builtins.h"
@@ -12,6 +14,7 @@
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/MC/MCSubtargetInfo.h"
@@ -130,6 +133,43 @@ private:
       Native{nullptr, LLVMDisposeTargetMachine};
 };
 
+/// Converts as a GPU does: saturating, and through 32 bits to narrower types.
+/// LLVM's saturating intrinsics would not vectorise.
+Value *emitConversion(Builder &B, Value *X, Type *Result, bool IsSigned) {
+  unsigned Bits = std::max(32U, Result->getScalarSizeInBits());
+  Type *Wide = Result->getWithNewBitWidth(Bits);
+  if (X->getType()->getScalarSizeInBits() < 32)
+    X = B.CreateFPExt(X, X->getType()->getWithNewType(B.getFloatTy()));
+  double Limit = std::ldexp(IsSigned ? 0.5 : 1.0, static_cast<int>(Bits));
+  Value *Least = ConstantFP::get(X->getType(), IsSigned ? -Limit : 0);
+  Value *Raised = B.CreateSelect(B.CreateFCmpOGT(X, Least), X, Least);
+  // The greatest integer may have no float to clamp to.
+  Value *Whole = B.CreateSelect(
+      B.CreateFCmpOGE(X, ConstantFP::get(X->getType(), Limit)),
+      ConstantInt::get(Wide, IsSigned ? APInt::getSignedMaxValue(Bits)
+                                      : APInt::getMaxValue(Bits)),
+      IsSigned ? B.CreateFPToSI(Raised, Wide) : B.CreateFPToUI(Raised, Wide));
+  if (IsSigned)
+    Whole = B.CreateSelect(B.CreateFCmpORD(X, X), Whole,
+                           Constant::getNullValue(Wide));
+  return B.CreateTrunc(Whole, Result);
+}
+
+void saturateConversions(Function &F) {
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    auto *Call = dyn_cast<IntrinsicInst>(&I);
+    Intrinsic::ID Which =
+        Call ? Call->getIntrinsicID() : Intrinsic::ID{Intrinsic::not_intrinsic};
+    bool IsSigned = isa<FPToSIInst>(I) || Which == Intrinsic::fptosi_sat;
+    if (!IsSigned && !isa<FPToUIInst>(I) && Which != Intrinsic::fptoui_sat)
+      continue;
+    Builder B(&I);
+    I.replaceAllUsesWith(
+        emitConversion(B, I.getOperand(0), I.getType(), IsSigned));
+    I.eraseFromParent();
+  }
+}
+
 void retarget(Function &F) {
   F.setCallingConv(CallingConv::C);
   if (F.isDeclaration())
@@ -138,6 +178,7 @@ void retarget(Function &F) {
   F.addFnAttr(Attribute::AlwaysInline);
   F.setConvergent();
   F.setDoesNotThrow();
+  saturateConversions(F);
   // Other threads use the same memory.
   for (Argument &Formal : F.args())
     Formal.removeAttr(Attribute::NoAlias);

@@ -1,5 +1,6 @@
 #include "Host/Lockstep.h"
 
+#include "Host/Locks.h"
 #include "streamexecutor/detail/HostImage.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -50,6 +51,7 @@ public:
   bool varies(const Value *V) const { return Varying.contains(V); }
   bool isPartial(const BasicBlock *BB) const { return Partial.contains(BB); }
   LoopInfo &getLoops() { return Loops; }
+  const DominatorTree &getTree() const { return Tree; }
 
 private:
   void mark(Instruction &I) {
@@ -181,21 +183,11 @@ bool walksSideBySide(Loop &L, Strides &Steps) {
   return false;
 }
 
-/// Whether a thread may spin until another releases a lock, in which case no
-/// thread may be interrupted where the source does not say so.
-bool maySpin(Function &F, const LoopInfo &Loops) {
-  return any_of(instructions(F), [&](Instruction &I) {
-    return I.isAtomic() && !I.use_empty() && Loops.getLoopFor(I.getParent());
-  });
-}
-
-/// Code from before __syncwarp counts on a warp's volatile accesses to shared
-/// memory happening in step.
-void keepVolatileStoresInStep(Function &F) {
+/// Code from before __syncwarp counts on a warp's volatile accesses happening
+/// in step.
+void keepVolatileStoresInStep(Function &F, const InstructionSet &Critical) {
   for (Instruction &I : make_early_inc_range(instructions(F))) {
-    auto *Store = dyn_cast<StoreInst>(&I);
-    if (!Store || !Store->isVolatile() ||
-        !pointsToSharedMemory(Store->getPointerOperand()))
+    if (!isVisibleVolatileStore(I) || Critical.contains(&I))
       continue;
     for (Instruction *Before : {&I, I.getNextNode()}) {
       Builder B(Before);
@@ -319,9 +311,8 @@ bool pointsToSharedMemory(const Value *Pointer) {
 bool addWaits(Function &F) {
   Divergence Facts(F);
   LoopInfo &Loops = Facts.getLoops();
-  bool MayInterrupt = !maySpin(F, Loops);
-  if (MayInterrupt)
-    keepVolatileStoresInStep(F);
+  InstructionSet Critical = findCriticalSections(Loops, Facts.getTree());
+  keepVolatileStoresInStep(F, Critical);
 
   Strides Steps(Facts);
   SmallVector<Loop *> Yielding;
@@ -337,7 +328,7 @@ bool addWaits(Function &F) {
                  any_of(L->blocks(), [&](BasicBlock *BB) {
                    return Facts.isPartial(BB) && hasWait(BB);
                  });
-    bool Turns = !Waits && MayInterrupt && L->isInnermost() &&
+    bool Turns = !Waits && Critical.empty() && L->isInnermost() &&
                  walksSideBySide(*L, Steps);
     if (Turns || (Parts && !hasWait(L->getLoopLatch())))
       Yielding.push_back(L);
