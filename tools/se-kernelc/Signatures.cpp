@@ -142,6 +142,10 @@ public:
             return names(Wanted, *Kernel);
           }))
         continue;
+      // A library such as CUB has dozens, which the user never asked about.
+      if (Kernel->isTemplated() &&
+          Context.getSourceManager().isInSystemHeader(Kernel->getLocation()))
+        continue;
       if (Kernel->isTemplated())
         note(*Kernel, "it is a template, and no instantiation is named");
       else

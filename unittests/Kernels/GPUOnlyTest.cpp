@@ -29,7 +29,7 @@ TEST_P(GPUOnly, TensorCores) {
   auto Product = device().createKernel<gpu::TensorProductKernel>(
       gpu::TensorProductLoaderSpec);
   if (isOn("host")) {
-    EXPECT_THAT(Product, failsWith("tensor_product", "CUDA toolkit"));
+    EXPECT_THAT(Product, failsWith("tensor_product", "only nvcc reads"));
     return;
   }
   auto Both = makeWholeNumbers<float>(512, -9, 9);
