@@ -81,14 +81,29 @@ template <typename T> using SignedOf = Choose<sizeof(T) == 8, long long, int>;
 template <typename T>
 constexpr T WordStep = static_cast<T>(sizeof(T) == 8 ? 0x1p-64 : 0x1p-32);
 
-/// `Factor` times the series of `atanh(r) / r` in `r^2`, from term `N` on.
+/// Of `log(1 + x) / x`, from the highest power down.
+inline constexpr double FloatLogRatio[] = {
+    -7.62037597e-02, 1.29089571e-01, -1.32452922e-01, 1.41811266e-01,
+    -1.66087544e-01, 2.00020084e-01, -2.50015971e-01, 3.33333252e-01,
+    -4.99999882e-01, 1.00000000e+00};
+inline constexpr double DoubleLogRatio[] = {
+    2.6056216012076250e-02,  -5.9984495847712621e-02, 6.5361975598516864e-02,
+    -5.6833023687020867e-02, 5.6577649531350201e-02,  -6.1930358759349650e-02,
+    6.6860061755482314e-02,  -7.1501151680898836e-02, 7.6914367892363111e-02,
+    -8.3328501901110755e-02, 9.0909266824107535e-02,  -1.0000018599843319e-01,
+    1.1111111144179947e-01,  -1.2499999585547041e-01, 1.4285714278306486e-01,
+    -1.6666666671664829e-01, 2.0000000000104398e-01,  -2.4999999999972417e-01,
+    3.3333333333332904e-01,  -5.0000000000000044e-01, 1.0000000000000000e+00};
+
+/// `Factor` times that polynomial's terms up to number `N`.
 template <int Factor, int N, typename T>
-SE_DETAIL_ANYWHERE T sumLogSeries(T Square) {
-  constexpr auto Coefficient = static_cast<T>(Factor / ((2.0 * N) + 1));
-  if constexpr (N == (sizeof(T) == 8 ? 9 : 4))
+SE_DETAIL_ANYWHERE T sumLogSeries(T Excess) {
+  constexpr auto Coefficient = static_cast<T>(
+      Factor * (sizeof(T) == 8 ? DoubleLogRatio : FloatLogRatio)[N]);
+  if constexpr (N == 0)
     return Coefficient;
   else
-    return fuse(sumLogSeries<Factor, N + 1>(Square), Square, Coefficient);
+    return fuse(sumLogSeries<Factor, N - 1>(Excess), Excess, Coefficient);
 }
 
 template <int N> constexpr double Factorial = N * Factorial<N - 1>;
@@ -113,10 +128,14 @@ template <int Factor, typename T> SE_DETAIL_ANYWHERE T scaleLog(T X) {
       (Bits - bitCast<Signed>(static_cast<T>(0.70710678118654752440))) >>
       FractionBits;
   T Mantissa = bitCast<T>(Bits - (Exponent * (Signed{1} << FractionBits)));
-  T Ratio = (Mantissa - 1) / (Mantissa + 1);
+  T Excess = Mantissa - 1;
+  constexpr int Last =
+      ((sizeof(T) == 8 ? sizeof(DoubleLogRatio) : sizeof(FloatLogRatio)) /
+       sizeof(double)) -
+      1;
   return fuse(static_cast<T>(Exponent),
               static_cast<T>(-Factor * 0.69314718055994530942),
-              Ratio * sumLogSeries<-2 * Factor, 0>(Ratio * Ratio));
+              Excess * sumLogSeries<-Factor, Last>(Excess));
 }
 
 template <typename T> SE_DETAIL_ANYWHERE T toExponential(WordOf<T> Word) {
@@ -132,10 +151,10 @@ SE_DETAIL_ANYWHERE T toNormal(WordOf<T> RadiusWord, WordOf<T> AngleWord,
   T Radius = getRoot(scaleLog<2>(fuse(static_cast<T>(RadiusWord), Step, Fine)));
 
   constexpr Word HalfTurn = Word{1} << (8 * sizeof(T) - 1);
-  Word Turn = (AngleWord & ~Word{0xFF}) | 0x80;
-  Word Quarters = Turn + (HalfTurn / 4);
-  T Rest = static_cast<T>(static_cast<SignedOf<T>>(Turn << 2)) *
-           static_cast<T>(Step * 1.57079632679489661923);
+  Word Quarters = AngleWord + (HalfTurn / 4);
+  constexpr auto Arc = static_cast<T>(512 * Step * 3.14159265358979323846);
+  T Rest = fuse(static_cast<T>(static_cast<SignedOf<T>>(AngleWord << 2) >> 10),
+                Arc, Arc / 2);
   bool IsOdd = (Quarters & (HalfTurn / 2)) != 0;
   T Wave = IsOdd == IsSecond
                ? sumWaveSeries<0>(Rest * Rest)
