@@ -1,6 +1,7 @@
 /// \file
 /// Times sorts of random keys on the current device, and prints a line of
-/// tab-separated figures for each. compare_sorts.py runs it beside other libraries.
+/// tab-separated figures for each. compare_sorts.py runs it beside other
+/// libraries.
 ///
 ///     SortBenchmark [FUNCTION/TYPE/ROWSxLENGTH...]
 ///
