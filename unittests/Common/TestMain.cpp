@@ -1,3 +1,5 @@
+#include <cstdlib>
+
 #include "absl/status/status.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
@@ -18,10 +20,19 @@ void absl::Status::UnrefNonInlined(std::uintptr_t Shared) {
 }
 #endif
 
+/// Some tests run their own program again, which must then skip nothing.
+class UnshardedChildren : public testing::Environment {
+  void SetUp() override {
+    unsetenv("GTEST_SHARD_INDEX");
+    unsetenv("GTEST_TOTAL_SHARDS");
+  }
+};
+
 int main(int Count, char **Arguments) {
   // A forked child has none of the library's threads, and no usable driver.
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   testing::InitGoogleMock(&Count, Arguments);
+  testing::AddGlobalTestEnvironment(new UnshardedChildren);
   const int Status = RUN_ALL_TESTS();
 
   // With this status CTest shows the program as skipped rather than passed.

@@ -1,6 +1,9 @@
 /// \file
 /// Random work from many threads while allocations fail at random.
 /// SE_TEST_SOAK_SECONDS sets how long; `--gtest_random_seed` varies the work.
+/// SE_TEST_SOAK_NO_LIBRARIES leaves out products and FFTs: under
+/// compute-sanitizer, the driver deadlocks if cuFFT loads its code while
+/// another thread loads a module.
 
 #include <chrono>
 #include <cstdlib>
@@ -50,6 +53,7 @@ protected:
   /// Goes on until the time is up and each kind of outcome has occurred.
   void runRound(unsigned Seed, Clock::duration Length) {
     Commons Shared;
+    Shared.CallsLibraries = !std::getenv("SE_TEST_SOAK_NO_LIBRARIES");
     while (Shared.Streams.size() < StreamCount)
       Shared.Streams.push_back(makeStream());
     {

@@ -100,7 +100,7 @@ Twin Worker::compute(const Twin &A, const Twin &Other) {
   auto Define = [&](Array Lazy, const Formula &Each) {
     return define(std::move(Lazy), A.Rows, A.Columns, Each);
   };
-  switch (pick(10)) {
+  switch (pick(Shared.CallsLibraries ? 10 : 8)) {
   case 0:
     return define(copy(transpose(A.Lazy)), A.Columns, A.Rows,
                   [&](Position I, Position J) { return A.get(J, I); });
@@ -117,9 +117,9 @@ Twin Worker::compute(const Twin &A, const Twin &Other) {
     return sumDown(A);
   case 5:
     return subtractFromMaxima(A);
-  case 6:
+  case 8:
     return multiplyMatrices(A, Other);
-  case 7:
+  case 9:
     return Define(
         astype(round(real(fft::ifft(fft::fft(A.Lazy)))), DType::Int64),
         [&](Position I, Position J) { return A.get(I, J); });

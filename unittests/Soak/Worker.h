@@ -29,6 +29,7 @@ struct Twin {
 
 /// What the workers share.
 struct Commons {
+  bool CallsLibraries = true;
   std::vector<Stream> Streams;
   std::mutex Mutex;
   /// Pending values that any worker may read, and none writes.
