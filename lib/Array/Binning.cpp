@@ -31,11 +31,6 @@ Array dependOn(Array Checked, Array Value) {
   return where(any(std::move(Checked)), false, std::move(Value));
 }
 
-DType getWidestFloat(const Array &Beside) {
-  return Beside.getDevice().getDescription().HasFloat64 ? DType::Float64
-                                                        : DType::Float32;
-}
-
 Error checkReal(std::string_view What, const Array &A) {
   if (!isComplex(A.getDType()))
     return Error::success();

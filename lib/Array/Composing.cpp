@@ -53,6 +53,11 @@ Shape makeAxisShape(std::size_t Rank, std::size_t Axis, std::int64_t Extent) {
   return Result;
 }
 
+DType getWidestFloat(const Array &Beside) {
+  return Beside.getDevice().getDescription().HasFloat64 ? DType::Float64
+                                                        : DType::Float32;
+}
+
 Array fullBeside(std::string_view Operation, const Array &Beside,
                  const Shape &Extents, const Scalar &Value, DType Type) {
   return compose(Operation, Beside, [&]() -> Expected<Array> {

@@ -31,6 +31,9 @@ Shape replaceExtent(const Shape &Extents, std::size_t Axis,
 /// `Rank` axes, all but one of extent 1.
 Shape makeAxisShape(std::size_t Rank, std::size_t Axis, std::int64_t Extent);
 
+/// Float64, unless the device of `Beside` lacks it.
+DType getWidestFloat(const Array &Beside);
+
 /// As `full`, on the device of `Beside`.
 Array fullBeside(std::string_view Operation, const Array &Beside,
                  const Shape &Extents, const Scalar &Value, DType Type);

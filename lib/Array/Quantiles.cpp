@@ -4,6 +4,7 @@
 
 #include "Array/Arguments.h"
 #include "Array/Check.h"
+#include "Array/Composing.h"
 #include "Array/Gather.h"
 #include "Array/Promotion.h"
 #include "Array/Sort.h"
@@ -44,9 +45,7 @@ Expected<Array> makeFractions(const Statistic &Kind, ArrayOrScalar Q,
   // positions of a long slice apart.
   bool IsNarrow = Several && isRealFloat(Several->getDType()) &&
                   Several->getDType() != DType::Float64 && Length <= 1 << 24;
-  DType Type = IsNarrow || !A.getDevice().getDescription().HasFloat64
-                   ? DType::Float32
-                   : DType::Float64;
+  DType Type = IsNarrow ? DType::Float32 : getWidestFloat(A);
   const Scalar &One = ArrayAccess::getScalar(Q);
   if (isComplex(Several ? Several->getDType() : ScalarAccess::getType(One)))
     return invalidArgument("Q is complex, but must be real");

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "Array/Arguments.h"
+#include "Array/Composing.h"
 #include "Array/Views.h"
 #include "Support/Errors.h"
 #include "streamexecutor/array/Creation.h"
@@ -52,9 +53,7 @@ Array taper(std::string_view Operation, std::int64_t Count, DType Type,
   Array Positions = makePositions(Operation, Count);
   if (!Positions.isOK())
     return Positions;
-  DType Working = Positions.getDevice().getDescription().HasFloat64
-                      ? DType::Float64
-                      : DType::Float32;
+  DType Working = getWidestFloat(Positions);
   Array FromMiddle = astype((2 * std::move(Positions)) + (1 - Count), Working);
   return ensureType(Curve(std::move(FromMiddle) / (Count - 1)), Type);
 }
