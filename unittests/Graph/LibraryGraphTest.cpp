@@ -78,6 +78,20 @@ TEST_P(LibraryGraphs, ASparseMatrixIsAConstantThatACaptureLeavesWhole) {
               failsWith("sparse matrix", "cannot be captured"));
 }
 
+TEST_P(LibraryGraphs, SparseWorkThatWaitsIsRefused) {
+  const sparse::Matrix A = sparse::fromCOO(asArray({0, 1}), asArray({0, 1}),
+                                           asArray({2.0F, 4.0F}), {2, 2});
+  EXPECT_THAT(stream().capture([&] { return matmul(A, A).getStatus(); }),
+              failsWith("cannot be captured"));
+  auto Solve = [&](Array B) { return solveTriangular(A, B, Triangle::Lower); };
+  ASSERT_OK(eval(Solve(ones(2))));
+  if (isOn("host"))
+    expectSameAsCalls(2, Solve);
+  else
+    EXPECT_THAT(stream().capture([&] { return eval(Solve(ones(2))); }),
+                failsWith("cannot be captured"));
+}
+
 TEST_P(LibraryGraphs, ACapturedSampledProductIsNoOperand) {
   if (compilesSlowly())
     GTEST_SKIP() << "nothing here depends on the platform";
