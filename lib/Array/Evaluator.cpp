@@ -198,7 +198,7 @@ public:
                              Cut.Reason);
       } else {
         Sink.noteCut(Cut);
-        add({&Cut.At, 1});
+        add(Cut.getNodes());
       }
     }
     return Error::success();
@@ -301,7 +301,7 @@ Error evaluate(GraphLock &Graph, std::span<Node *const> Nodes,
       return runPlan(Graph.Context, *Stream, *Whole);
     if (Cut.At && Cut.At != Nodes[0]) {
       Sink.noteCut(Cut);
-      Work.add({&Cut.At, 1});
+      Work.add(Cut.getNodes());
     }
   }
   return Work.run(StoresDeep);
@@ -314,7 +314,7 @@ Expected<bool> tryWrite(GraphLock &Graph, const WriteRequest &Write) {
     Fuser::Cut Cut = Graph.Context.Planner.fuse(Write);
     if (Cut.At) {
       Sink.noteCut(Cut);
-      SE_TRY(evaluate(Graph, *Cut.At));
+      SE_TRY(evaluate(Graph, Cut.getNodes()));
     } else if (Cut) {
       return false;
     } else {

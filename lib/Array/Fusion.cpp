@@ -28,7 +28,7 @@ Node::Notes &Fuser::getNotes(Node &N) const {
 
 ValueIndex Fuser::cut(Node *At, std::string_view Reason) {
   if (!Outcome)
-    Outcome = {At, Reason};
+    Outcome = Broadcast ? Broadcast : Cut{At, Reason};
   return NoValue;
 }
 
@@ -96,6 +96,8 @@ std::uint16_t Fuser::addPort(Port Description, Node *Source) {
       Place.AddressBits |=
           reinterpret_cast<std::uintptr_t>(Source->Memory->getHandle());
   }
+  Fused.ReadsTwice |= Description.isReadOnly() &&
+                      std::ranges::find(PortNodes, Source) != PortNodes.end();
   Fused.Numbers.Places.push_back(Place);
   Fused.Structure.Ports.push_back(Description);
   PortNodes.push_back(Source);
@@ -344,6 +346,7 @@ ValueIndex Fuser::visitReduce(Node &N, WalkIndex Path, LoopMask Scope,
   if (Value.What == ValueKind::RowReduce) {
     if (RowReductions++ == 0)
       FirstRowReduction = &N;
+    LastRowReduction = &N;
     Fused.IsOrdered |=
         Value.getReduceOp() == ReduceOp::Custom &&
         !isCommutative(Fused.Structure.Values, Value.Operands[1]);
@@ -363,7 +366,7 @@ Fuser::Cut Fuser::run(const Shape &Extents, Fn VisitRoots) {
     Instances.clear();
     FollowsRow.clear();
     Spent = {};
-    Outcome = {};
+    Outcome = Broadcast = {};
     FirstRowReduction = DeferredCheck = nullptr;
     RowReductions = DrawWeight = 0;
     WantsNesting = false;
@@ -387,8 +390,7 @@ Fuser::Cut Fuser::run(const Shape &Extents, Fn VisitRoots) {
       Attempt(false);
   }
   if (!Outcome && !schedule(Fused, Context.Target))
-    cut(FirstRowReduction, "its rows are too few and too long to keep on chip, "
-                           "or lie across the result");
+    cutAtRowReductions();
   return Outcome;
 }
 
@@ -398,6 +400,7 @@ Fuser::Cut Fuser::fuse(std::span<Node *const> Roots, bool StoresDeep) {
   return run(Roots[0]->Extents, [&] {
     for (Node *Root : Roots) {
       ValueIndex Value = visitNode(*Root, Root->Type, RootPath, RootLoops);
+      Outcome = Broadcast ? Broadcast : Outcome;
       if (Outcome)
         return;
       addPort({Port::Kind::Output, Root->Type, RootPath, Value}, Root);
@@ -421,6 +424,7 @@ Fuser::Cut Fuser::fuse(const WriteRequest &Write) {
       Output.Offset = Visit(Write.Steering[0]);
       Output.Guard = Visit(Write.Steering[1]);
     }
+    Outcome = Broadcast ? Broadcast : Outcome;
     if (Outcome)
       return;
     // The root walk steps along whole axes, which any view can follow.

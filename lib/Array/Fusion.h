@@ -46,7 +46,14 @@ public:
   struct Cut {
     Node *At = nullptr;
     std::string_view Reason;
+    /// Null, or another node to store first, which may share `At`'s kernel.
+    Node *Beside = nullptr;
 
+    absl::InlinedVector<Node *, 2> getNodes() const {
+      if (Beside)
+        return {At, Beside};
+      return {At};
+    }
     explicit operator bool() const { return !Reason.empty(); }
   };
 
@@ -130,8 +137,10 @@ private:
 
   // FusionPolicy.cpp
   void checkRepetition(Node &N, const Instance &New, LoopMask Scope);
+  void noteBroadcast(Node &N, const Instance &New);
   bool isOverBudget() const;
   void cutForBudget(Node &Current);
+  void cutAtRowReductions();
   void storeSurvivors(bool StoresDeep);
   bool isWorthStoring(const Node &N, const Instance &First) const;
   void store(Node &N);
@@ -149,12 +158,16 @@ private:
   std::uint64_t Pass = 0;
   Effort Spent;
   Cut Outcome;
+  /// Becomes the outcome, unless a user that is no larger takes its place.
+  Cut Broadcast;
+  ValueIndex BroadcastValue = NoValue;
   int Nesting = 0;
   LoopMask RootLoops = 0;
   std::size_t RowReductions = 0;
   /// What the draws count as, in values: each is a long run of code.
   std::size_t DrawWeight = 0;
   Node *FirstRowReduction = nullptr;
+  Node *LastRowReduction = nullptr;
   /// Of the write, if the region is a scatter.
   const Scattering *Scatter = nullptr;
   /// A Check that a prelude leaves to the scan after it.

@@ -54,10 +54,11 @@ void Fuser::checkRepetition(Node &N, const Instance &New, LoopMask Scope) {
               "computing it for each");
   }
   // Reading several operands is work too, where a stored value has one. But the
-  // masks and offsets of a gather read indices that it needs anyway.
+  // masks and offsets of a gather read indices that it needs anyway, and an
+  // expansion's operands are far smaller than it would be.
   const auto Spared =
       New.Added.Loads - static_cast<std::int64_t>(getByteCount(N.Type));
-  if (Spared > 0 && isInexact(N.Type))
+  if (Spared > 0 && isInexact(N.Type) && !N.isExpansion())
     Arithmetic += OperationsPerCachedByte * static_cast<double>(Spared);
   // What follows a row's reduction is computed once for the row.
   if (FollowsRow[New.Value] || Arithmetic <= FreeOperations)
@@ -66,8 +67,16 @@ void Fuser::checkRepetition(Node &N, const Instance &New, LoopMask Scope) {
   if (Iterations / 2 >= Touched &&
       static_cast<double>(Iterations - Touched) * Arithmetic >
           OperationsPerLaunch + getStoringCost(N))
-    cut(&N, "it is broadcast, and storing it is cheaper than computing it for "
-            "each copy");
+    noteBroadcast(N, New);
+}
+
+void Fuser::noteBroadcast(Node &N, const Instance &New) {
+  bool IsItsUser = New.Value - BroadcastValue < New.ValueCount;
+  if (Broadcast && (!IsItsUser || N.Size > Broadcast.At->Size))
+    return;
+  Broadcast = {&N, "it is broadcast, and storing it is cheaper than computing "
+                   "it for each copy"};
+  BroadcastValue = New.Value;
 }
 
 bool Fuser::isOverBudget() const {
@@ -101,6 +110,15 @@ void Fuser::cutForBudget(Node &Current) {
   else if (Nesting > 1 && Current.hasOperands() && !Current.isStored() &&
            !Current.IsTraced)
     cut(&Current, Reason);
+}
+
+void Fuser::cutAtRowReductions() {
+  cut(FirstRowReduction, "its rows are too few and too long to keep on chip, "
+                         "or lie across the result");
+  // Without the result to write, the rows may stay on chip for both.
+  if (LastRowReduction != FirstRowReduction && !LastRowReduction->Pins &&
+      LastRowReduction->Extents == FirstRowReduction->Extents)
+    Outcome.Beside = LastRowReduction;
 }
 
 bool Fuser::isWorthStoring(const Node &N, const Instance &First) const {

@@ -48,6 +48,19 @@ static std::string makeName(const KernelStructure &Structure) {
   return Result;
 }
 
+static int chooseResidentGroups(const KernelStructure &Structure) {
+  // A large group that had a multiprocessor alone would idle it at barriers.
+  if (Structure.Plan.GroupSize == 512)
+    return 2;
+  // To save registers, the compiler would put some loads after others' uses.
+  constexpr int ManyReads = 5;
+  return Structure.Plan.Method == Schedule::Algorithm::Map &&
+                 std::ranges::count_if(Structure.Ports, &Port::isReadOnly) >=
+                     ManyReads
+             ? 1
+             : 0;
+}
+
 GeneratedKernel generateKernel(const KernelStructure &Structure,
                                const CodeTarget &Target) {
   RegionEmitter Emitter(Structure, Target);
@@ -72,8 +85,9 @@ GeneratedKernel generateKernel(const KernelStructure &Structure,
     StateParts = emitColumnSums(Emitter);
     break;
   }
-  return {Emitter.getBuilder().finish(makeName(Structure)), Emitter.getWords(),
-          StateParts};
+  ir::Function Kernel = Emitter.getBuilder().finish(makeName(Structure));
+  Kernel.FewestResidentGroups = chooseResidentGroups(Structure);
+  return {std::move(Kernel), Emitter.getWords(), StateParts};
 }
 
 } // namespace streamexecutor::detail

@@ -18,7 +18,6 @@ Scalar getResultScalar(Primitive Operation, Scalar Operands) {
   case Primitive::HalfToFloat:
     return Scalar::F32;
   case Primitive::FloatToHalf:
-  case Primitive::FloatToBFloat:
     return Scalar::U16;
   default:
     return Operands;
@@ -259,7 +258,7 @@ Value Builder::atomicAdd(MemoryId To, Value Index, Value V) {
     return Old;
   }
   return append({.Code = Opcode::AtomicAdd,
-                 .Result = {Scalar::U32},
+                 .Result = V.getType(),
                  .Operands = {Index.getId(), V.getId()},
                  .Immediate = To});
 }

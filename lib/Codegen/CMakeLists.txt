@@ -15,6 +15,7 @@ target_sources(streamexecutor PRIVATE
   KernelCache.cpp
   LoopNest.cpp
   Map.cpp
+  MapScheduler.cpp
   Math/Arithmetic.cpp
   Math/ComplexArithmetic.cpp
   Math/ComplexFunctions.cpp
@@ -30,6 +31,7 @@ target_sources(streamexecutor PRIVATE
   Reducers.cpp
   Region.cpp
   RegionEmitter.cpp
+  RegionTraits.cpp
   RowPass.cpp
   ScalarOps.cpp
   Scan.cpp
@@ -42,4 +44,5 @@ target_sources(streamexecutor PRIVATE
   States.cpp
   Transpose.cpp
   Verifier.cpp
+  WholeSectors.cpp
 )

@@ -60,18 +60,25 @@ std::size_t emitColumnSums(RegionEmitter &E) {
     Value End = IsFinish ? E.get(Tiling::Splits)
                          : min(Begin + E.get(Tiling::SplitLength),
                                E.get(Tiling::RowLength));
-    E.sweep(Begin, End, {E.index(0), 1, 1, Plan.Unroll},
-            [&](std::span<const Value> Rows, int /*Width*/) {
-              ForColumns([&](Point &Column) {
-                std::vector<Point> Points;
-                for (Value Row : Rows)
-                  E.unflatten(Row, Plan.OuterRank,
-                              Plan.OuterRank + (IsFinish ? 1 : Plan.RowRank),
-                              Points.emplace_back(Column.makeChild()));
-                ReduceState Sum = combineAll(Pass, Pass.visit(Points));
-                Save(Column, Pass.combine(Recall(Column), Sum));
-              });
-            });
+    auto AddRows = [&](Value Row, int Count, Value Gap) {
+      ForColumns([&](Point &Column) {
+        std::vector<Point> Points;
+        for (int Number = 0; Number < Count; ++Number)
+          E.unflatten(Row + (Gap * Number), Plan.OuterRank,
+                      Plan.OuterRank + (IsFinish ? 1 : Plan.RowRank),
+                      Points.emplace_back(Column.makeChild()));
+        ReduceState Sum = combineAll(Pass, Pass.visit(Points));
+        Save(Column, Pass.combine(Recall(Column), Sum));
+      });
+    };
+    // Rows that are read together lie far apart: several streams within one
+    // page would confuse the prefetcher.
+    Value Gap = (End - Begin) / Plan.Unroll;
+    B.loop(Begin, Begin + Gap, 1,
+           [&](Value Row) { AddRows(Row, Plan.Unroll, Gap); });
+    if (Plan.Unroll > 1)
+      B.loop(Begin + (Gap * Plan.Unroll), End, 1,
+             [&](Value Row) { AddRows(Row, 1, Gap); });
     ForColumns([&, Split = Split](Point &Column) {
       Pass.conclude(Column, Recall(Column), Split, {});
       if (Plan.Part != Stage::Partial)

@@ -42,7 +42,7 @@ Element roundToShort(Value Float, DType To) {
   if (To == DType::Float16)
     return decode(To, {ir::compute(Primitive::FloatToHalf, {Float})});
   if (Float.getBuilder().getTarget().HasBFloat16Conversion)
-    return decode(To, {ir::compute(Primitive::FloatToBFloat, {Float})});
+    return {To, ir::compute(Primitive::RoundToBFloat, {Float})};
   Value Bits = bitcast(Float, S::U32);
   Value Rounded = Bits + 0x7FFF + (Bits >> 16 & 1);
   Rounded = select(math::isnan(Float), 0x7FC00000, Rounded);

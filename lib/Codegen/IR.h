@@ -130,10 +130,11 @@ enum class Primitive : std::uint8_t {
   Pow,
   Atan2,
   Hypot,
-  // Between F32 and the U16 bits of a short float, rounding to nearest even.
+  // Between F32 and the U16 bits of a half, rounding to nearest even.
   HalfToFloat,
   FloatToHalf,
-  FloatToBFloat,
+  /// The nearest F32 whose low 16 bits are 0; of two, the even one.
+  RoundToBFloat,
 };
 
 enum class Opcode : std::uint8_t {
@@ -165,7 +166,7 @@ enum class Opcode : std::uint8_t {
   Load,
   /// The same, for the value in operand 1.
   Store,
-  /// Adds operand 1 to the element at operand 0 of a memory of U32, in one step
+  /// Adds operand 1, a U32 or U64, to the element at operand 0, in one step
   /// among all threads that can reach it, and gives the old value. One lane.
   AtomicAdd,
   /// A variable with the operand as its first value.
@@ -230,6 +231,9 @@ struct Memory {
 struct Function {
   std::string Name;
   int GroupSize = 1;
+  /// How many groups a multiprocessor must have registers for. With 0, the
+  /// compiler spends as few as it can.
+  int FewestResidentGroups = 0;
   std::uint32_t WordCount = 1;
   std::vector<Memory> Memories;
   std::vector<Instruction> Body;

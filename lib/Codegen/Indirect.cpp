@@ -111,31 +111,50 @@ Element RegionEmitter::check(Point &At, const RegionValue &Wanted) {
   return IsBad;
 }
 
-/// A 64-bit sum is two of 32 bits: each addition passes on its own carry, so
-/// the total is right once all are done.
-void RegionEmitter::addAtomically(std::size_t PortIndex, Value Index,
-                                  Value Amount, bool IsPrivate) {
-  ir::MemoryId Words = PortMemories[PortIndex];
-  bool IsWide = Amount.getScalar() == Scalar::U64;
-  Value Place = Index * (IsWide ? 2 : 1);
+/// Adds a U64 as two U32. Each addition passes on its own carry, so the total
+/// is right once all are done.
+static void addInHalves(ir::MemoryId Words, Value LowPlace, Value Amount,
+                        absl::FunctionRef<void(Value)> AddHigh) {
+  ir::Builder &B = Amount.getBuilder();
   Value Low = convert(Amount, Scalar::U32);
-  Value Old = IsPrivate && PrivateBins ? B.atomicAdd(*PrivateBins, Index, Low)
-                                       : B.atomicAdd(Words, Place, Low);
-  if (!IsWide)
-    return;
+  Value Old = B.atomicAdd(Words, LowPlace, Low);
   Value High = convert(Amount >> 32, Scalar::U32) +
                convert(Old + Low < Old, Scalar::U32);
-  B.when(High != 0, [&] { B.atomicAdd(Words, Place + 1, High); });
+  B.when(High != 0, [&] { AddHigh(High); });
+}
+
+void RegionEmitter::addAtomically(std::size_t PortIndex, Value Index,
+                                  Value Amount) {
+  ir::MemoryId Words = PortMemories[PortIndex];
+  if (Amount.getScalar() == Scalar::U32 || B.getTarget().HasWideAtomics)
+    B.atomicAdd(Words, Index, Amount);
+  else
+    addInHalves(Words, Index * 2, Amount,
+                [&](Value High) { B.atomicAdd(Words, (Index * 2) + 1, High); });
+}
+
+void RegionEmitter::addPrivately(std::size_t PortIndex, Value Index,
+                                 Value Amount) {
+  if (Amount.getScalar() == Scalar::U32) {
+    B.atomicAdd(*PrivateBins, Index, Amount);
+    return;
+  }
+  addInHalves(*PrivateBins, Index, Amount, [&](Value High) {
+    if (getPlan().CrossSide)
+      B.atomicAdd(*PrivateBins, Index + getPlan().TileSide, High);
+    else
+      addAtomically(PortIndex, Index, convert(High, Scalar::U64) << 32);
+  });
 }
 
 void RegionEmitter::scatterOne(std::size_t PortIndex, Value Index,
                                Element Result) {
   const Port &P = Structure.Ports[PortIndex];
-  if (P.Role == Port::Kind::ScatterAtomic)
-    return addAtomically(
-        PortIndex, Index,
-        bitcast(Result.Real, toUnsigned(Result.Real.getScalar())),
-        /*IsPrivate=*/true);
+  if (P.Role == Port::Kind::ScatterAtomic) {
+    Value Amount = bitcast(Result.Real, toUnsigned(Result.Real.getScalar()));
+    return PrivateBins ? addPrivately(PortIndex, Index, Amount)
+                       : addAtomically(PortIndex, Index, Amount);
+  }
   Point Single = makePoint();
   if (P.Role == Port::Kind::ScatterUpdate) {
     Element Old = decode(P.Type, load(Single, PortIndex, Index));

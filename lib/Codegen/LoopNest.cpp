@@ -119,7 +119,7 @@ std::size_t addDimensions(const Region &R, Loop::Kind Class, bool MayReorder,
 void Region::clear() {
   Loops.clear();
   Walks.clear();
-  HasRow = IsOrdered = false;
+  HasRow = IsOrdered = ReadsTwice = false;
   ScanSplit = Bins = 0;
   Structure.Plan = {};
   Structure.Values.clear();
@@ -130,6 +130,26 @@ void Region::clear() {
   Numbers.Strides.clear();
   Numbers.Places.clear();
   Numbers.Constants.clear();
+}
+
+void Region::nestRow(std::int64_t Longest) {
+  auto IsInner = [](const Loop &L) { return L.Class != Loop::Kind::Outer; };
+  auto IsReduction = [](const RegionValue &Each) {
+    return Each.What == RegionValue::Kind::RowReduce;
+  };
+  if (std::ranges::count_if(Structure.Values, IsReduction) != 1 ||
+      std::ranges::count_if(Loops, IsInner) != 1)
+    return;
+  auto Row = std::ranges::find_if(Loops, IsInner);
+  if (Row->Extent > Longest ||
+      std::ranges::any_of(Structure.Ports, [&](const Port &P) {
+        return P.isOutput() && Walks[P.Walk].getStride(Row - Loops.begin());
+      }))
+    return;
+  Row->Class = Loop::Kind::Serial;
+  std::ranges::find_if(Structure.Values, IsReduction)->What =
+      RegionValue::Kind::SerialReduce;
+  HasRow = IsOrdered = false;
 }
 
 void Region::simplifyLoops() {

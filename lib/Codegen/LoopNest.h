@@ -33,6 +33,10 @@ struct Walk {
 struct Region {
   void clear();
 
+  /// Turns the row into a serial loop, if it has at most `Longest` elements and
+  /// only feeds one reduction. Before simplifyLoops.
+  void nestRow(std::int64_t Longest);
+
   /// Orders the loops to follow memory and merges those that it can. Sets the
   /// ranks, the strides and the extents, and turns each port's `Walk` from an
   /// index into `Walks` into a row of strides.
@@ -51,6 +55,8 @@ struct Region {
   std::int64_t Bins = 0;
   /// Whether some row reduction must see its elements in order.
   bool IsOrdered = false;
+  /// Whether several ports read the same array, as a stencil's do.
+  bool ReadsTwice = false;
 
   KernelStructure Structure;
   RegionNumbers Numbers;

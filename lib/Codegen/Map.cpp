@@ -15,23 +15,32 @@ static void emitItem(RegionEmitter &E, Value Item) {
   int Inner = Plan.OuterRank - 1;
   std::vector<std::size_t> Outputs = E.findOutputs();
   Point Row = E.makePoint();
-  SweepShape Shape{E.getLocalId(), Plan.GroupSize, Plan.Width, Plan.Unroll,
-                   Plan.HasTail};
+  SweepShape Shape{E.getLocalId() & (Plan.Lanes - 1), Plan.Lanes,
+                   Plan.IsFlat ? 1 : Plan.Width, Plan.Unroll, Plan.HasTail};
   Value Tile = Item;
-  Value End;
-  if (Plan.IsFlat) {
-    Shape.Width = 1;
-    End = E.get(Tiling::OuterCount);
-  } else {
-    End = E.get(WordSource::extent(Inner));
-    if (Inner > 0) {
-      auto [Rest, Own] = E.divide(Item, WordSource::tile(Tiling::InnerCount));
-      E.unflatten(Rest, 0, Inner, Row);
-      Tile = Own;
+  Value End = Plan.IsFlat ? E.get(Tiling::OuterCount)
+                          : E.get(WordSource::extent(Inner));
+  if (!Plan.IsFlat && Inner > 0) {
+    auto [Number, Own] = E.divide(Item, WordSource::tile(Tiling::InnerCount));
+    if (Plan.Lanes < Plan.GroupSize) {
+      Number = (Number * (Plan.GroupSize / Plan.Lanes)) +
+               (E.getLocalId() / Plan.Lanes);
+      Value IsInside = Number < E.get(Tiling::OuterCount);
+      End = select(IsInside, End, 0);
+      Number = select(IsInside, Number, 0);
     }
+    E.unflatten(Number, 0, Inner, Row);
+    Tile = Own;
   }
-  Value Length = E.get(Tiling::TileLength);
-  E.sweep(Tile * Length, min((Tile + 1) * Length, End), Shape,
+  Value Begin = Tile * E.get(Tiling::TileLength);
+  Value Next = Begin + E.get(Tiling::TileLength);
+  if (Plan.Skew) {
+    // The first tile is that much shorter, and the last one longer.
+    Value Skew = E.findSkew(Row);
+    Begin = max(Begin - Skew, 0);
+    Next = select(Next < End, Next - Skew, End);
+  }
+  E.sweep(Begin, min(Next, End), Shape,
           [&](std::span<const Value> Starts, int Width) {
             std::vector<Point> Points;
             for (Value Start : Starts) {
@@ -89,23 +98,28 @@ void emitTally(RegionEmitter &E) {
       Ports.begin();
   ir::Scalar Amount = toUnsigned(getStorageScalar(Ports[Output].Type));
   ir::MemoryId Bins =
-      B.addMemory({.Element = ir::Scalar::U32, .SharedCount = Plan.TileSide});
+      B.addMemory({.Element = ir::Scalar::U32,
+                   .SharedCount = std::size_t{Plan.TileSide} + Plan.CrossSide});
   E.setPrivateBins(Bins);
   auto ForBins = [&](absl::FunctionRef<void(Value)> Body) {
     B.loop(E.getLocalId(), E.get(Tiling::Bins), Plan.GroupSize, Body);
   };
   E.forEachItem([&](Value Item) {
-    ForBins(
-        [&](Value Bin) { B.store(Bins, Bin, B.constant(ir::Scalar::U32, 0)); });
+    ForBins([&](Value Bin) {
+      Value Zero = B.constant(ir::Scalar::U32, 0);
+      B.store(Bins, Bin, Zero);
+      if (Plan.CrossSide)
+        B.store(Bins, Bin + Plan.TileSide, Zero);
+    });
     B.barrier();
     emitItem(E, Item);
     B.barrier();
     ForBins([&](Value Bin) {
-      Value Total = B.load(Bins, Bin);
-      B.when(Total != 0, [&] {
-        E.addAtomically(Output, Bin, convert(Total, Amount),
-                        /*IsPrivate=*/false);
-      });
+      Value Total = convert(B.load(Bins, Bin), Amount);
+      if (Plan.CrossSide)
+        Total =
+            Total | (convert(B.load(Bins, Bin + Plan.TileSide), Amount) << 32);
+      B.when(Total != 0, [&] { E.addAtomically(Output, Bin, Total); });
     });
   });
 }

@@ -79,7 +79,7 @@ constexpr PrimitiveInfo Table[] = {
     // Each dialect of C defines these three functions.
     {HalfToFloat, "half_to_float", 1, OnlyU16, Yield::F32, "se_half_to_float($0)"},
     {FloatToHalf, "float_to_half", 1, OnlyF32, Yield::U16, "se_float_to_half($0)"},
-    {FloatToBFloat, "float_to_bfloat", 1, OnlyF32, Yield::U16, "se_float_to_bfloat($0)"},
+    {RoundToBFloat, "round_to_bfloat", 1, OnlyF32, Yield::Same, "se_round_to_bfloat($0)"},
 };
 // clang-format on
 

@@ -32,18 +32,54 @@ public:
     if (Plan.HeldVectors)
       holdRow();
     Value IsWriter = Plan.Lanes > 1 ? both(IsActive, Lane == 0) : IsActive;
-    for (RowPass &Pass : Passes) {
-      ReduceState State = Plan.HeldVectors ? visitHeld(Pass) : stream(Pass);
-      if (Pass.hasReductions())
-        Pass.conclude(Row, exchange(Pass, State), Split, IsWriter);
-    }
-    if (Plan.Part != Stage::Partial)
-      E.emitOutputs({&Row, 1}, E.findOutputs(/*AlongRow=*/false),
-                    {&IsWriter, 1});
+    if (Plan.BundledRows > 1)
+      return emitBundle(IsWriter);
+    for (RowPass &Pass : Passes)
+      conclude(Pass, Row, Plan.HeldVectors ? visitHeld(Pass) : stream(Pass),
+               IsWriter);
+    emitResults(Row, IsWriter);
   }
 
 private:
   bool isCooperative() const { return Plan.GroupSize > 1; }
+
+  void conclude(RowPass &Pass, Point &At, const ReduceState &State,
+                Value IsWriter) {
+    if (Pass.hasReductions())
+      Pass.conclude(At, exchange(Pass, State), Split, IsWriter);
+  }
+
+  void emitResults(Point &At, Value IsWriter) {
+    if (Plan.Part != Stage::Partial)
+      E.emitOutputs({&At, 1}, E.findOutputs(/*AlongRow=*/false),
+                    {&IsWriter, 1});
+  }
+
+  /// One pass, over several rows in step. The compiler finds what they share.
+  void emitBundle(Value IsWriter) {
+    RowPass &Pass = Passes[0];
+    auto Move = [&](Point At, int Number) {
+      At.place(RowBegin - 1, E.index(Number));
+      return At;
+    };
+    std::vector<Accumulator> Totals;
+    while (Totals.size() < Plan.BundledRows)
+      Totals.emplace_back(B, Pass, 1);
+    walkRow([&](std::span<Point> Points, int Width) {
+      for (int Number = 0; Number < Plan.BundledRows; ++Number) {
+        std::vector<Point> Own;
+        for (const Point &At : Points)
+          Own.push_back(Move(At, Number));
+        Totals[Number].add(
+            foldLanes(Pass, Pass.combineElements(Pass.visit(Own)), Width));
+      }
+    });
+    for (int Number = 0; Number < Plan.BundledRows; ++Number) {
+      Point Own = Move(Row, Number);
+      conclude(Pass, Own, Totals[Number].get(), IsWriter);
+      emitResults(Own, IsWriter);
+    }
+  }
 
   /// The point of the row's vector number `Flat`.
   Point locateVector(Value Flat) {
@@ -141,7 +177,7 @@ private:
     Accumulator Narrow(B, Pass, Row.Width);
     Accumulator Wide(B, Pass, KeepsLanes ? RowWidth : 1);
     walkRow([&](std::span<Point> Points, int Width) {
-      ReduceState Sum = combineAll(Pass, Pass.visit(Points));
+      ReduceState Sum = Pass.combineElements(Pass.visit(Points));
       if (KeepsLanes && Width > 1)
         Wide.add(Sum);
       else

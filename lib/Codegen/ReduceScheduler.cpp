@@ -32,6 +32,8 @@ public:
 
   bool scheduleFirst() {
     Plan.Method = Schedule::Algorithm::Reduce;
+    if (shouldBundleRows())
+      Plan.BundledRows = T.getExtent(T.Inner);
     Plan.IsAlongRow = shouldFollowRow();
     if (Plan.IsAlongRow && !HasOnePass && writesAcrossRows())
       return false;
@@ -66,8 +68,9 @@ public:
     std::int64_t Splits = Numbers[Tiling::Splits];
     Plan.Part = Stage::Finish;
     Plan.IsAlongRow = false;
-    Plan.Unroll = 4;
+    Plan.BundledRows = 1;
     if (Plan.Method != Schedule::Algorithm::ColumnSums) {
+      Plan.Unroll = 4;
       Plan.Width = 1;
       Plan.HasTail = false;
       Plan.Lanes = 1;
@@ -92,6 +95,11 @@ private:
     return Numbers.getStride(P.Walk, Dimension) != 0;
   }
 
+  bool liesAlongRow(const Port &P, int RatherThan) const {
+    return std::abs(Numbers.getStride(P.Walk, RowInner)) <
+           std::abs(Numbers.getStride(P.Walk, RatherThan));
+  }
+
   /// Whether a large output lies across long rows, as only tiles write well.
   bool writesAcrossRows() const {
     return T.OuterElements >= 64 && T.RowElements >= 64 &&
@@ -114,6 +122,24 @@ private:
            });
   }
 
+  /// Whether long rows come in twos to fours that differ in only some inputs,
+  /// as the components of a force do.
+  bool shouldBundleRows() const {
+    constexpr std::int64_t MostRows = 4;
+    const std::vector<Port> &Ports = T.R.Structure.Ports;
+    return !T.isSIMD() && HasOnePass && T.getExtent(T.Inner) <= MostRows &&
+           T.Inner > 0 && T.RowElements >= 2 * Plan.GroupSize &&
+           T.Cost <= 128 &&
+           std::ranges::any_of(Ports,
+                               [&](const Port &P) {
+                                 return P.isInput() && moves(P, RowInner) &&
+                                        !moves(P, T.Inner);
+                               }) &&
+           std::ranges::none_of(Ports, [&](const Port &P) {
+             return P.isOutput() && moves(P, RowInner);
+           });
+  }
+
   /// Threads or lanes should lie where the largest input's elements do.
   bool shouldFollowRow() const {
     if (T.R.IsOrdered)
@@ -124,16 +150,19 @@ private:
       return false;
     if (gathersWholeLines())
       return false;
+    if (Plan.BundledRows > 1)
+      return (moves(*Largest, RowInner) && moves(*Largest, T.Inner - 1))
+                 ? liesAlongRow(*Largest, T.Inner - 1)
+                 : countOuterVectors() < Plan.GroupSize;
     if (!Largest)
       return T.RowElements > MaxSerialExtent;
     if (!moves(*Largest, RowInner))
       return T.OuterElements < T.RowElements;
-    return !moves(*Largest, T.Inner) ||
-           std::abs(Numbers.getStride(Largest->Walk, RowInner)) <
-               std::abs(Numbers.getStride(Largest->Walk, T.Inner));
+    return !moves(*Largest, T.Inner) || liesAlongRow(*Largest, T.Inner);
   }
 
   int chooseUnroll(int Usual) const {
+    Usual = Plan.BundledRows > 1 ? 4 : Usual;
     return T.Cost > 256 ? 1 : std::min(Usual, T.Cost > 32 ? 2 : Usual);
   }
 
@@ -145,7 +174,7 @@ private:
   std::int64_t getOuterStep() const {
     if (Plan.Method == Schedule::Algorithm::ColumnSums)
       return Plan.TileSide;
-    return Plan.IsAlongRow ? 1 : Plan.Width;
+    return Plan.BundledRows * (Plan.IsAlongRow ? 1 : Plan.Width);
   }
 
   void shareOut(std::int64_t Splits, std::int64_t SplitLength) {
@@ -193,6 +222,9 @@ private:
     if (IsColumnMajor && HasOnePass && Extent >= 4 * Width) {
       Plan.Method = Schedule::Algorithm::ColumnSums;
       Plan.Width = Width;
+      // Its unrolled steps take rows out of order.
+      if (T.R.IsOrdered)
+        Plan.Unroll = 1;
       const std::vector<RegionValue> &Values = T.R.Structure.Values;
       std::size_t Reductions = std::count_if(
           Values.begin(), Values.end(), [](const RegionValue &Each) {
@@ -232,8 +264,6 @@ private:
   bool holdRow(std::int64_t Width) {
     constexpr std::int64_t UsualBytes = 64;
     constexpr std::int64_t MostBytes = 128;
-    // A row's lanes should cover a whole sector of memory.
-    constexpr std::int64_t SpanBytes = 32;
     // The fewer threads wait at a barrier, the better; but groups with little
     // work end faster than a device can start them.
     constexpr std::int64_t SmallestGroup = 128;
@@ -246,9 +276,13 @@ private:
             (T.Cost > 128 ? 4 : 1),
         1);
     Usual = std::min(Usual + (Usual / 4), MostBytes / HeldBytes);
-    std::int64_t Lanes = std::max(
-        powerAbove(divideUp(Vectors, Usual)),
-        std::min(powerBelow(Vectors), SpanBytes / (Width * T.WidestBytes)));
+    // A row's lanes should cover a whole sector. If they cannot, since it is
+    // not aligned, it is staged, and fewer lanes exchange less.
+    std::int64_t Span = Width > 1 ? SectorBytes : SectorBytes / 2;
+    std::int64_t Lanes =
+        std::max(powerAbove(divideUp(Vectors, Usual)),
+                 std::min(powerBelow(Width > 1 ? Vectors : Vectors / 4),
+                          Span / (Width * T.WidestBytes)));
     if (Lanes > Plan.GroupSize && HasOnePass)
       return false;
     Lanes = std::min<std::int64_t>(Lanes, T.Target.MaxGroupSize);
@@ -268,13 +302,31 @@ private:
     return true;
   }
 
+  /// Where states are dear to combine, few lanes should exchange them. Gives 0
+  /// if they are not, or if that would leave the device idle.
+  std::int64_t findFewLanes() const {
+    constexpr std::int64_t ElementsEach = 64;
+    auto IsDear = [](const RegionValue &Each) {
+      return Each.What == RegionValue::Kind::RowReduce &&
+             estimateCost(Each) > 1;
+    };
+    std::int64_t Lanes = std::clamp<std::int64_t>(
+        powerBelow(T.RowElements / ElementsEach), 4, Plan.GroupSize);
+    return HasOnePass && T.RowElements > MaxSerialExtent &&
+                   2 * T.OuterElements * Lanes >= T.Target.ResidentThreads &&
+                   std::ranges::any_of(T.R.Structure.Values, IsDear)
+               ? Lanes
+               : 0;
+  }
+
   std::int64_t followRowInThreads() {
     std::int64_t Extent = T.getExtent(RowInner);
     std::int64_t Width = T.findWidth(RowInner);
     std::int64_t EvenWidth = std::min(Width, Extent & -Extent);
     // A lone row has no use for the speed, and its length would pick kernels.
     bool IsLone = T.OuterElements == 1 && Plan.RowRank == 1;
-    if (!IsLone && holdRow(EvenWidth))
+    std::int64_t FewLanes = findFewLanes();
+    if (!IsLone && !FewLanes && Plan.BundledRows == 1 && holdRow(EvenWidth))
       return 1;
     if (Plan.RowRank > 1) {
       Width = EvenWidth;
@@ -286,19 +338,39 @@ private:
     Plan.Unroll = chooseUnroll(Width * T.WidestBytes < 16 ? 8 : 4);
     if (!HasOnePass)
       Plan.GroupSize = T.Target.MaxGroupSize;
-    Plan.Lanes = Plan.GroupSize;
-    std::int64_t Threads = T.OuterElements * Plan.Lanes;
+    Plan.Lanes = FewLanes ? FewLanes : Plan.GroupSize;
+    std::int64_t Threads = countOuterVectors() * Plan.Lanes;
     if (!HasOnePass)
       return Threads >= T.Target.ResidentThreads / 4 ||
              T.RowElements <= SmallestSplitWork;
     return chooseSplits(Threads, Plan.Lanes * Width * Plan.Unroll);
   }
 
+  /// The same as holdRow, where neighbouring threads take neighbouring rows.
+  bool holdRowsAcross() {
+    constexpr std::int64_t UsualBytes = 64;
+    constexpr std::int64_t SpanBytes = 64;
+    std::int64_t Usual = std::max<std::int64_t>(
+        UsualBytes / (Plan.Width * std::max(T.WidestBytes, 4)), 1);
+    std::int64_t Slots = std::clamp<std::int64_t>(
+        SpanBytes / (Plan.Width * T.WidestBytes), 1, Plan.GroupSize);
+    std::int64_t Lanes = std::min(powerAbove(divideUp(T.RowElements, Usual)),
+                                  Plan.GroupSize / Slots);
+    std::int64_t Held = divideUp(T.RowElements, Lanes);
+    if (Held > (T.Cost > 128 ? Usual : 2 * Usual))
+      return false;
+    Plan.Lanes = Lanes;
+    Plan.HeldVectors = roundUp(Held, getHeldGranule(Held));
+    return true;
+  }
+
   std::int64_t crossRowsInThreads() {
-    std::int64_t Extent = T.getExtent(T.Inner);
+    std::int64_t Extent = T.getExtent(T.Inner) / Plan.BundledRows;
     // Wider vectors would take too much shared memory to exchange.
     Plan.Width = std::min<std::int64_t>(
         {T.findWidth(T.Inner), Extent & -Extent, T.WidestBytes > 4 ? 2 : 4});
+    if (!HasOnePass && !T.R.IsOrdered && holdRowsAcross())
+      return 1;
     Plan.Unroll = chooseUnroll(Plan.Width * T.WidestBytes < 16 ? 8 : 4);
     std::int64_t Vectors = countOuterVectors();
     // Narrow loads need more neighbours to waste little of a row that is askew.

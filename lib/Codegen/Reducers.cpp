@@ -1,6 +1,7 @@
 #include "Codegen/Reducers.h"
 
 #include "Codegen/Math/Complex.h"
+#include "Codegen/States.h"
 
 namespace streamexecutor::detail {
 namespace {
@@ -172,6 +173,24 @@ public:
                       Left[Squares] + Right[Squares])};
   }
 
+  /// Elements at hand can be passed over twice, which is far less work.
+  ReduceState combineElements(std::vector<ReduceState> States) const override {
+    if (SkipsNaN || States.size() < 3)
+      return combineAll(*this, std::move(States));
+    Value First = States[0][Pivot];
+    Value Mean = States[0][Offset];
+    for (const ReduceState &Each : std::span(States).subspan(1))
+      Mean = math::fma(Each[Pivot] - First,
+                       1 / static_cast<double>(States.size()), Mean);
+    Value Total = math::like(First, 0);
+    for (const ReduceState &Each : States) {
+      Value Distance = (Each[Pivot] - First) - Mean;
+      Total = math::fma(Distance, Distance, Total);
+    }
+    return {First.getBuilder().constant(Index, States.size()), First, Mean,
+            Total};
+  }
+
   Element finish(const ReduceState &State) const override {
     return {Type, State[Squares]};
   }
@@ -258,6 +277,10 @@ private:
 };
 
 } // namespace
+
+ReduceState Monoid::combineElements(std::vector<ReduceState> States) const {
+  return combineAll(*this, std::move(States));
+}
 
 std::string_view getName(ReduceOp Op) {
   static constexpr std::string_view Names[] = {

@@ -64,6 +64,8 @@ public:
   virtual ReduceState getIdentity(ir::Builder &B) const = 0;
   virtual ReduceState combine(const ReduceState &Left,
                               const ReduceState &Right) const = 0;
+  /// Combines, in order, states that are each of one element.
+  virtual ReduceState combineElements(std::vector<ReduceState> States) const;
 };
 
 /// Built-in reducers are also commutative, to the bit apart from the signs of

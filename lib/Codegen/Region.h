@@ -137,11 +137,23 @@ struct Schedule {
   /// Reduce: if not 0, each thread holds this many vectors of the whole row.
   std::uint16_t HeldVectors = 0;
   std::uint16_t GroupSize = 1;
-  /// Reduce and Scan: the threads that share a row.
+  /// The threads that share a row. Not for Transpose or ColumnSums.
   std::uint16_t Lanes = 1;
-  /// Transpose and ColumnSums: the side of a tile. Tally: the most bins.
+  /// Reduce: if not 1, a slot takes the whole of the last outer dimension,
+  /// which has this extent, so that its rows share what they have in common.
+  std::uint8_t BundledRows = 1;
+  /// Map and Transpose: if not 0, tiles shift back by less than this, so that
+  /// each row of port `ShiftedPort` is written from the start of a sector.
+  std::uint8_t Skew = 0;
+  std::uint16_t ShiftedPort = NoPort;
+  /// Reduce and Scan: an output whose short rows a group gathers in shared
+  /// memory, and then writes as one run.
+  std::uint16_t StagedPort = NoPort;
+  /// Transpose and ColumnSums: the side of a tile. Tally: the most bins. With a
+  /// staged port: the most elements.
   std::uint16_t TileSide = 0;
   /// Transpose: its side along the tile dimension, which may be shorter.
+  /// Tally: `TileSide` again if the bins' high words fit on chip too.
   std::uint16_t CrossSide = 0;
   /// Transpose: the dimension along which the staged inputs are contiguous.
   std::uint16_t TileDimension = 0;
@@ -179,6 +191,7 @@ enum class Tiling : std::uint8_t {
   ItemsPerGroup,
   /// Elsewhere, the first group's item: 0, or the last for going backwards.
   FirstItem,
+  /// With a staged port: the slots that a group uses.
   TileLength,
   /// Vectors or tiles along the last outer dimension.
   InnerCount,

@@ -39,9 +39,11 @@ RegionEmitter::RegionEmitter(const KernelStructure &Structure,
       PortMemories.push_back(0);
       continue;
     }
-    bool IsAtomic = P.Role == Port::Kind::ScatterAtomic;
+    Scalar Stored = getStorageScalar(P.Type);
+    if (P.Role == Port::Kind::ScatterAtomic)
+      Stored = Target.HasWideAtomics ? toUnsigned(Stored) : Scalar::U32;
     PortMemories.push_back(B.addMemory(
-        {.Element = IsAtomic ? Scalar::U32 : getStorageScalar(P.Type),
+        {.Element = Stored,
          .OffsetWord = findWord(Offset),
          .IsReadOnly = P.isReadOnly(),
          .MayAlias = IsInPlace && (P.isOutput() ||
@@ -97,7 +99,8 @@ void RegionEmitter::forEachItem(absl::FunctionRef<void(Value)> Body) {
   Value Group = B.convert(B.groupId(), IndexType);
   if (B.getGroupSize() > 1) {
     Value First = get(Tiling::FirstItem);
-    return Body(max(Group - First, First - Group));
+    Value Item = max(Group - First, First - Group);
+    return getPlan().StagedPort == NoPort ? Body(Item) : stageRows(Item, Body);
   }
   Value Share = get(Tiling::ItemsPerGroup);
   B.loop(Group * Share, min((Group + 1) * Share, get(Tiling::Items)), 1, Body);
@@ -192,6 +195,8 @@ void RegionEmitter::store(const Point &At, std::size_t PortIndex, Value First,
   ir::MemoryId Memory = PortMemories[PortIndex];
   int Parts = isComplex(P.Type) ? 2 : 1;
   StoredElement Stored = encode(Result);
+  if (PortIndex == getPlan().StagedPort)
+    return stage(At, First, Stored);
   StrideClass Class = getVectorClass(At, P);
   if (Class == StrideClass::One && Parts == 1)
     return B.store(Memory, First, B.splat(Stored.Real, At.Width));
@@ -387,7 +392,7 @@ Element RegionEmitter::reduceSerially(Point &At, ValueIndex Reduction) {
     for (int Lane = 0; Lane < Width; ++Lane)
       States.push_back(Width > 1 ? extractLanes(Vector, Lane) : Vector);
   }
-  return Rule->finish(combineAll(*Rule, std::move(States)));
+  return Rule->finish(Rule->combineElements(std::move(States)));
 }
 
 Value numberLanes(ir::Builder &B, Scalar Type, int Count) {

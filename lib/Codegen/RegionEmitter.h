@@ -76,7 +76,8 @@ public:
   void unflatten(ir::Value Flat, int Begin, int End, Point &At,
                  int Skipped = -1);
 
-  /// Calls `Body` with each unit of work that falls to this group.
+  /// Calls `Body` with each unit of work that falls to this group, and writes
+  /// out what that has staged.
   void forEachItem(absl::FunctionRef<void(ir::Value)> Body);
 
   /// Loops over this thread's share of [Begin, End). `Body` gets the starts of
@@ -101,11 +102,14 @@ public:
     return load(At, PortIndex, getElementIndex(At, Structure.Ports[PortIndex]));
   }
 
+  /// How far a tile shifts back in the row of `At`, whose last outer coordinate
+  /// it ignores. See Schedule::Skew.
+  ir::Value findSkew(Point At);
+
   /// Makes the atomic scatter add to `Bins`, a group's own, where it can.
   void setPrivateBins(ir::MemoryId Bins) { PrivateBins = Bins; }
   /// Adds a U32 or U64 to element `Index` of an atomic scatter's port.
-  void addAtomically(std::size_t PortIndex, ir::Value Index, ir::Value Amount,
-                     bool IsPrivate);
+  void addAtomically(std::size_t PortIndex, ir::Value Index, ir::Value Amount);
 
   std::unique_ptr<Reducer> makeReducerFor(ValueIndex Reduction);
   /// The state of a reduction's input at a point.
@@ -130,8 +134,13 @@ private:
   Element gather(Point &At, const RegionValue &Wanted);
   Element search(Point &At, const RegionValue &Wanted);
   Element check(Point &At, const RegionValue &Wanted);
+  void addPrivately(std::size_t PortIndex, ir::Value Index, ir::Value Amount);
   void scatter(Point &At, std::size_t PortIndex);
   void scatterOne(std::size_t PortIndex, ir::Value Index, Element Result);
+
+  // WholeSectors.cpp
+  void stageRows(ir::Value Item, absl::FunctionRef<void(ir::Value)> Body);
+  void stage(const Point &At, ir::Value First, const StoredElement &Stored);
 
   // DrawEmitter.cpp
   Element draw(Point &At, const RegionValue &Wanted);
@@ -142,6 +151,9 @@ private:
   std::vector<WordSource> Words;
   std::vector<ir::MemoryId> PortMemories;
   std::optional<ir::MemoryId> PrivateBins;
+  /// Holds the staged port's elements from `FirstStaged` on.
+  ir::MemoryId StagedRows = 0;
+  ir::Value FirstStaged;
 };
 
 /// 0, 1, ..., `Count` - 1, one in each lane.

@@ -12,6 +12,10 @@
 
 namespace streamexecutor::detail {
 
+/// The least that a GPU's memory moves, and a line of its caches.
+inline constexpr std::int64_t SectorBytes = 32;
+inline constexpr std::int64_t LineBytes = 128;
+
 constexpr std::int64_t divideUp(std::int64_t A, std::int64_t B) {
   return (A + B - 1) / B;
 }
@@ -54,6 +58,8 @@ public:
   bool isInPlace() const;
   /// The widest vectors along a dimension that every port can take.
   int findWidth(int Dimension) const;
+  /// The same for one port, on a GPU.
+  std::int64_t findAlignment(std::size_t PortIndex, int Dimension) const;
   /// Shares the items out. Each has about this many elements.
   void setItems(std::int64_t Items, std::int64_t ElementsEach);
 
@@ -76,5 +82,10 @@ public:
 void scheduleMap(RegionTraits &Traits);
 void scheduleScan(RegionTraits &Traits);
 bool scheduleReduce(RegionTraits &Traits);
+/// For a reduction or a scan that has been scheduled: sets a staged port.
+void considerStaging(RegionTraits &Traits);
+/// For a map without vectors: sets a skew of at most `Most`, if an output's
+/// rows need one.
+void considerSkew(RegionTraits &Traits, std::int64_t Most);
 
 } // namespace streamexecutor::detail

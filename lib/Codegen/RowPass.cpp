@@ -1,5 +1,7 @@
 #include "Codegen/RowPass.h"
 
+#include <algorithm>
+
 namespace streamexecutor::detail {
 
 using ir::Value;
@@ -58,6 +60,21 @@ ReduceState RowPass::combine(const ReduceState &Left,
   for (const Member &Each : Members)
     for (Value Part : Each.Rule->combine(Each.slice(Left), Each.slice(Right)))
       All.push_back(Part);
+  return All;
+}
+
+ReduceState RowPass::combineElements(std::vector<ReduceState> States) const {
+  if (E->getPlan().Part == Stage::Finish)
+    return combineAll(*this, std::move(States));
+  ReduceState All;
+  for (const Member &Each : Members) {
+    std::vector<ReduceState> Own(States.size());
+    std::ranges::transform(States, Own.begin(), [&](const ReduceState &State) {
+      return Each.slice(State);
+    });
+    for (Value Part : Each.Rule->combineElements(std::move(Own)))
+      All.push_back(Part);
+  }
   return All;
 }
 

@@ -35,6 +35,8 @@ public:
   ReduceState getIdentity(ir::Builder &B) const override;
   ReduceState combine(const ReduceState &Left,
                       const ReduceState &Right) const override;
+  /// Of what `visit` gave, which in a split's finish are not single elements.
+  ReduceState combineElements(std::vector<ReduceState> States) const override;
 
 private:
   struct Member {

@@ -63,6 +63,11 @@ const ScalarOpInfo &getInfo(ScalarOp Op) {
 
 Element emitScalarOp(ScalarOp Op, DType Result,
                      std::span<const Element> Operands) {
+  if (Op == ScalarOp::Divide && isShortFloat(Result) &&
+      Operands[1].Real.getLanes() < Operands[0].Real.getLanes())
+    return toElement(
+        math::divideShortFloats(Operands[0].Real, Operands[1].Real, Result),
+        Result, /*IsExact=*/false);
   switch (Op) {
 #define SE_SCALAR_OP(Id, Name, Arity, Rule, Cost, Traits, Emitter)             \
   case ScalarOp::Id:                                                           \

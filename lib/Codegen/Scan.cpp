@@ -109,15 +109,17 @@ private:
             });
   }
 
-  /// Each *team*, the lanes that can shuffle, takes consecutive vectors.
+  /// Each *team*, the lanes that can shuffle, takes consecutive vectors. So
+  /// does each lane if the output is staged, which takes fewer shuffles.
   void step(const Accumulator &Running, Value First, Value End) {
-    Value Member = Own.Lane & (Team - 1);
+    const bool TakesRuns = Plan.StagedPort != NoPort;
+    Value Member = TakesRuns ? E.index(0) : Own.Lane & (Team - 1);
     First =
         First + ((((Own.Lane - Member) * Plan.Unroll) + Member) * Plan.Width);
     std::vector<Point> Points;
     std::vector<Value> Inside(Plan.Unroll);
     for (int U = 0; U < Plan.Unroll; ++U) {
-      Value Start = First + (U * Team * Plan.Width);
+      Value Start = First + (U * (TakesRuns ? 1 : Team) * Plan.Width);
       if (Plan.GroupSize > 1 || U > 0) {
         Inside[U] = Start < End;
         Start = select(Inside[U], Start, 0);
@@ -132,13 +134,18 @@ private:
     ReduceState TeamTotal;
     for (int U = 0; U < Plan.Unroll; ++U) {
       InVector.push_back(scanLanes(E.lift(Points[U], Index, *Rule)));
-      auto [Before, All] = scanTeam(selectState(
-          Inside[U], extractLanes(InVector[U], Plan.Width - 1), Identity));
+      ReduceState Last = selectState(
+          Inside[U], extractLanes(InVector[U], Plan.Width - 1), Identity);
+      auto [Before, All] = TakesRuns ? Totals{Identity, Last} : scanTeam(Last);
       InTeam.push_back(U ? Rule->combine(TeamTotal, Before) : Before);
       TeamTotal = U ? Rule->combine(TeamTotal, All) : All;
     }
-    auto [BeforeTeam, All] = scanTeams(TeamTotal);
+    const Totals Runs =
+        TakesRuns ? scanTeam(TeamTotal) : Totals{Identity, TeamTotal};
+    auto [BeforeTeam, All] = scanTeams(Runs.All);
     BeforeTeam = Rule->combine(Running.get(), BeforeTeam);
+    if (TakesRuns)
+      BeforeTeam = Rule->combine(BeforeTeam, Runs.BeforeOwn);
     for (int U = 0; U < Plan.Unroll; ++U)
       Points[U].Known[Index] = Rule->finish(
           Rule->combine(Rule->combine(BeforeTeam, InTeam[U]), InVector[U]));

@@ -19,7 +19,8 @@ bool shouldFollowRow(const RegionTraits &T) {
   if (T.RowElements < (T.isSIMD() ? 16 : 4))
     return false;
   if (T.OuterElements == 1 ||
-      (!T.isSIMD() && T.getExtent(T.Inner) < FewestColumns))
+      (!T.isSIMD() && T.getExtent(T.Inner) < FewestColumns &&
+       T.RowElements > MaxSerialExtent))
     return true;
   auto GetStride = [&](const Port &P, int Dimension) {
     return std::abs(T.R.Numbers.getStride(P.Walk, Dimension));
@@ -45,9 +46,10 @@ void followRow(RegionTraits &T) {
   // A lone row's length is not left to pick kernels.
   if (T.OuterElements > 1) {
     std::int64_t Vectors = T.R.ScanSplit / Width;
-    Lanes =
-        std::clamp(powerAbove(divideUp(Vectors, Unroll)),
-                   std::min({powerAbove(Vectors), 32 / Width, Lanes}), Lanes);
+    // Lanes cover a line of the cache, unless the row is of the kind to stage.
+    std::int64_t Fewest = Width > 1 ? 32 / Width : 4;
+    Lanes = std::clamp(powerAbove(divideUp(Vectors, Unroll)),
+                       std::min({powerAbove(Vectors), Fewest, Lanes}), Lanes);
     Unroll = std::min(Unroll, divideUp(Vectors, Lanes));
   }
   Plan.Lanes = Lanes;

@@ -16,10 +16,10 @@ Slot findSlot(RegionEmitter &E, Value Item, bool IsSplit) {
            .Split = E.index(0),
            .IsActive = {},
            .Row = E.makePoint()};
-  Value Number = Item * Slots;
-  if (Slots > 1)
-    Number =
-        Number + (Plan.IsAlongRow ? Local / Plan.Lanes : Local & (Slots - 1));
+  bool IsStaged = Plan.StagedPort != NoPort;
+  Value Used = IsStaged ? E.get(Tiling::TileLength) : E.index(Slots);
+  Value InGroup = Plan.IsAlongRow ? Local / Plan.Lanes : Local & (Slots - 1);
+  Value Number = Slots > 1 ? (Item * Used) + InGroup : Item;
   if (IsSplit) {
     auto [Split, Outer] =
         E.divide(Number, WordSource::tile(Tiling::PaddedOuterCount));
@@ -28,6 +28,8 @@ Slot findSlot(RegionEmitter &E, Value Item, bool IsSplit) {
   }
   if (Slots > 1) {
     Own.IsActive = Number < E.get(Tiling::OuterCount);
+    if (IsStaged)
+      Own.IsActive = Own.IsActive & (InGroup < Used);
     if (IsSplit) {
       Own.IsActive = Own.IsActive & (Own.Split < E.get(Tiling::Splits));
       Own.Split = select(Own.IsActive, Own.Split, 0);

@@ -24,9 +24,10 @@ public:
         continue;
       Tile Own{static_cast<ValueIndex>(I), Each.Slot, Each.Type, {}};
       for (int Part = 0; Part <= isComplex(Each.Type); ++Part)
-        Own.Parts.push_back(B.addMemory(
-            {.Element = getStorageScalar(Each.Type),
-             .SharedCount = static_cast<std::size_t>(Pitch) * Plan.TileSide}));
+        Own.Parts.push_back(
+            B.addMemory({.Element = getStorageScalar(Each.Type),
+                         .SharedCount = static_cast<std::size_t>(Pitch) *
+                                        (Plan.TileSide + Plan.Skew)}));
       Tiles.push_back(std::move(Own));
     }
   }
@@ -41,16 +42,16 @@ public:
     Corner.place(Inner, InnerTile * Plan.TileSide);
     Corner.place(Cross, CrossTile * Plan.CrossSide);
 
-    int Lines = std::max(1, Plan.GroupSize / Plan.CrossSide);
+    int Lines = std::max(1, Plan.GroupSize * Plan.Width / Plan.CrossSide);
+    int Each = std::max(1, (Plan.TileSide + Plan.Skew) / Lines);
     walk(Inner, Cross,
-         Plan.GroupSize > 1 ? std::min(8, Plan.TileSide / Lines) : 1,
+         Plan.GroupSize > 1 ? std::min(Each, Plan.Skew ? 9 : 8) : 1,
          [&](std::span<Point> Points) { stage(Points); });
     B.barrier();
-    walk(Cross, Inner, Plan.Unroll, [&](std::span<Point> Points) {
-      for (Point &At : Points)
-        recall(At);
-      E.emitOutputs(Points, E.findOutputs());
-    });
+    if (Plan.Skew)
+      return computeAskew();
+    walk(Cross, Inner, Plan.Unroll,
+         [&](std::span<Point> Points) { compute(Points); });
   }
 
 private:
@@ -67,11 +68,11 @@ private:
     auto GetSide = [&](int Dimension) {
       return Dimension == Cross ? Plan.CrossSide : Plan.TileSide;
     };
-    int Across = std::min(Plan.GroupSize, GetSide(Fast));
+    int Across = std::clamp<int>(GetSide(Fast) / Plan.Width, 1, Plan.GroupSize);
     auto Sweep = [&](int Dimension, const SweepShape &Shape, auto Each) {
       Value Begin = Corner.Coordinates[Dimension];
       E.sweep(
-          Begin,
+          Plan.Skew && Dimension == Inner ? max(Begin - Plan.Skew, 0) : Begin,
           min(Begin + GetSide(Dimension), E.get(WordSource::extent(Dimension))),
           Shape, Each);
     };
@@ -91,9 +92,48 @@ private:
           });
   }
 
+  void compute(std::span<Point> Points, std::span<const Value> Guards = {}) {
+    for (Point &At : Points)
+      recall(At);
+    E.emitOutputs(Points, E.findOutputs(), Guards);
+  }
+
+  /// Each thread takes one element of some lines, which shift each their own
+  /// way.
+  void computeAskew() {
+    Value Local = E.getLocalId();
+    Value Last = E.get(WordSource::extent(Inner)) - 1;
+    Value Begin = Corner.Coordinates[Cross];
+    E.sweep(
+        Begin, min(Begin + Plan.CrossSide, E.get(WordSource::extent(Cross))),
+        {Local / Plan.TileSide, Plan.GroupSize / Plan.TileSide, 1, Plan.Unroll},
+        [&](std::span<const Value> Lines, int /*Width*/) {
+          std::vector<Point> Points;
+          std::vector<Value> Guards;
+          for (Value Line : Lines) {
+            Point &At = Points.emplace_back(Corner.makeChild());
+            At.place(Cross, Line);
+            Value Place = Corner.Coordinates[Inner] +
+                          (Local & (Plan.TileSide - 1)) - E.findSkew(At);
+            At.place(Inner, min(max(Place, 0), Last));
+            At.IsLive = Guards.emplace_back(At.Coordinates[Inner] == Place);
+          }
+          compute(Points, Guards);
+        });
+  }
+
   Value locate(const Point &At) const {
-    return ((At.Coordinates[Inner] - Corner.Coordinates[Inner]) * Pitch) +
+    return ((At.Coordinates[Inner] - Corner.Coordinates[Inner] + Plan.Skew) *
+            Pitch) +
            (At.Coordinates[Cross] - Corner.Coordinates[Cross]);
+  }
+
+  /// A GPU's vectors would need an alignment that the pitch does not give.
+  void put(ir::MemoryId Part, Value Place, Value Vector) {
+    if (Plan.GroupSize == 1)
+      return B.store(Part, Place, Vector);
+    for (int Lane = 0; Lane < Vector.getLanes(); ++Lane)
+      B.store(Part, Place + Lane, B.extract(Vector, Lane));
   }
 
   void stage(std::span<Point> Points) {
@@ -103,8 +143,8 @@ private:
         Loaded.push_back(E.load(At, Own.PortIndex));
       for (std::size_t I = 0; I < Points.size(); ++I)
         for (std::size_t Part = 0; Part < Own.Parts.size(); ++Part)
-          B.store(Own.Parts[Part], locate(Points[I]),
-                  Part ? Loaded[I].Imaginary : Loaded[I].Real);
+          put(Own.Parts[Part], locate(Points[I]),
+              Part ? Loaded[I].Imaginary : Loaded[I].Real);
     }
   }
 

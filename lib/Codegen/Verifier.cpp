@@ -177,8 +177,11 @@ private:
                          getType(I, 0).Element == Scalar::Bool,
                      "the operand or the result is not Bool");
     case Opcode::AtomicAdd:
-      if (Result != Type{Scalar::U32} || getType(I, 1) != Result)
-        return "the operand or the result is not one u32";
+      if ((Result != Type{Scalar::U32} &&
+           (Result != Type{Scalar::U64} || !Target.HasWideAtomics)) ||
+          getType(I, 1) != Result)
+        return "the operand or the result is not one u32, nor a u64 that the "
+               "target takes";
       [[fallthrough]];
     case Opcode::Load:
       return checkAccess(I, Result);
@@ -225,7 +228,7 @@ private:
       return "the operands differ in type";
     if (!Info.accepts(Common.Element))
       return "the operation does not take this type";
-    if (I.Operation == Primitive::FloatToBFloat &&
+    if (I.Operation == Primitive::RoundToBFloat &&
         !Target.HasBFloat16Conversion)
       return "the target lacks the operation";
     return require(I.Result ==

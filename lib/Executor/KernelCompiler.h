@@ -38,8 +38,10 @@ struct CodeTarget {
   /// accesses need no more than their element's alignment.
   int VectorBytes = 16;
   bool HasFloat64 = true;
-  /// Whether Primitive::FloatToBFloat may be used.
+  /// Whether Primitive::RoundToBFloat may be used.
   bool HasBFloat16Conversion = false;
+  /// Whether AtomicAdd takes U64, in memory that is not shared.
+  bool HasWideAtomics = false;
 
   // The rest matters to the LLVM dialect only.
   /// Whether the processor converts between half and float.

@@ -29,9 +29,10 @@ std::vector<Case> getCases() {
       {"just over a group", {257}, {0}, Reversed},
       {"split", {100003}, {0}, Offset, true},
       {"split and aligned", {1 << 18}, {0}},
-      {"tiny rows", {1000, 3}, {1}},
+      {"tiny rows", {1000, 3}, {1}, Packed, true},
       {"short rows", {257, 16}, {1}, Packed, true},
       {"odd rows", {33, 101}, {1}, Offset},
+      {"many odd rows", {35001, 33}, {1}, Packed, true},
       {"rows on chip", {9, 4096}, {1}},
       {"few long rows", {3, 50001}, {1}, Reversed},
       {"columns", {64, 260}, {0}, Packed, true},
@@ -45,11 +46,12 @@ std::vector<Case> getCases() {
       {"all of a padded matrix", {301, 130}, {0, 1}, Offset},
       {"three transposed rows", {3, 4099}, {1}, Transposed, true},
       {"nine transposed rows", {9, 1031}, {1}, Transposed},
-      {"middle axis", {5, 129, 12}, {1}},
+      {"middle axis", {5, 129, 12}, {1}, Packed, true},
+      {"many small planes", {2, 46001, 5, 3}, {2}, Packed, true},
       {"outer axes", {37, 6, 41}, {0, 2}, Reversed},
       {"alternate axes", {3, 5, 7, 9, 2}, {1, 3}, Transposed},
       {"axes of extent 1", {1, 40, 1}, {0, 2}},
-      {"more rows than a grid's Y axis", {70000, 2}, {1}},
+      {"more rows than a grid's Y axis", {280001, 2}, {1}},
   };
 }
 
@@ -179,6 +181,60 @@ TEST_P(Schedules, FeedReductionsBackIntoTheirRows) {
     }
     EXPECT_LT(WorstError, 1e-4);
   });
+}
+
+TEST_P(Schedules, ScanManyShortRows) {
+  for (auto [Length, Columns, Type] :
+       {std::tuple(3, 1, DType::Complex64), std::tuple(6, 1, DType::Float32),
+        std::tuple(33, 1, DType::Float32), std::tuple(5, 3, DType::Int64),
+        std::tuple(4, 4, DType::Float32)}) {
+    const int Planes = (1 << 21) / (Length + 3) / (Columns % 2 ? Columns : 1);
+    Integers Wanted = makeNumbers(Planes * Length * Columns);
+    for (std::int64_t I = 0; I < std::ssize(Wanted); ++I)
+      Wanted[I] += I / Columns % Length ? Wanted[I - Columns] : 0;
+    Array X = uploadNumbers({Planes, Length, Columns}, Type);
+    EXPECT_TRUE(integersOf(cumsum(X, 1)) == Wanted) << Length;
+  }
+}
+
+TEST_P(Schedules, MapLongRowsThatStartAnywhere) {
+  for (DType Type : {DType::Int8, DType::Float16, DType::Float32}) {
+    for (std::int64_t Length : {4099, 4104}) {
+      SCOPED_TRACE(testing::Message() << Type << " " << Length);
+      constexpr std::int64_t Rows = 68;
+      const Integers Numbers = makeNumbers(Rows * Length);
+      Integers Turned =
+          Model({Length, Rows}, Numbers).permute({1, 0}).getElements();
+      EXPECT_TRUE(integersOf(copy(transpose(
+                      uploadNumbers({Length, Rows}, Type)))) == Turned);
+
+      Integers Steps;
+      for (std::int64_t I = 0; I < (Rows - 1) * Length; ++I)
+        if (I % Length >= 2)
+          Steps.push_back(Numbers[I + Length - 2] - Numbers[I]);
+      Array X = uploadNumbers({Rows, Length}, Type);
+      EXPECT_TRUE(integersOf(X(Slice(1, None), Slice(None, -2)) -
+                             X(Slice(None, -1), Slice(2, None))) == Steps);
+    }
+  }
+}
+
+TEST_P(Schedules, ReduceRowsThatShareAnInput) {
+  for (auto [Count, Length, Columns] :
+       {std::tuple(700, 701, 3), std::tuple(2, 100003, 4)}) {
+    const Integers Points = makeNumbers(Length * Columns);
+    const Integers Weights = makeNumbers(Count * Length, 2);
+    Integers Wanted(Count * Columns);
+    for (int I = 0; I < Count * Length; ++I)
+      for (int K = 0; K < Columns; ++K)
+        Wanted[(I / Length * Columns) + K] +=
+            Weights[I] * Points[(I % Length * Columns) + K];
+    Array ByRows = uploadNumbers({Count, Length}, DType::Int32, 2);
+    Array ByColumns = transpose(stored(copy(transpose(ByRows))));
+    Array Shared = uploadNumbers({Length, Columns}, DType::Int32);
+    for (const Array &Each : {ByRows, ByColumns})
+      EXPECT_EQ(integersOf(sum(expandDims(Each, 2) * Shared, 1)), Wanted);
+  }
 }
 
 TEST_P(Schedules, MapEveryArrangementAndWidth) {

@@ -2,6 +2,7 @@
 /// Inputs that array libraries are known to get wrong. Operands are in memory:
 /// a lazy constant would hide the fault.
 
+#include <bit>
 #include <climits>
 #include <cmath>
 
@@ -71,6 +72,30 @@ TEST_P(Traps, HalvesAccumulateInFloat) {
       asArray({32000, 32000, 32000, 32000, -32000, -32000, -32000, -32000},
               DType::Float16);
   EXPECT_TRUE(holds(sum(A, 0), {}, {0}));
+}
+
+TEST_P(Traps, ShortFloatsRoundTheSameWhenTheyShareADivisor) {
+  auto Check = [&]<typename T>(T) {
+    std::vector<T> Every(65536);
+    for (std::size_t I = 0; I < Every.size(); ++I)
+      Every[I] = std::bit_cast<T>(static_cast<std::uint16_t>(I));
+    Array X = asArray(Every);
+    Array Ends = asArray({0.0, -0.0, Infinity, -Infinity, 6.0}, X.getDType());
+    Array Y = expandDims(concat({Ends, X(Slice(1, None, 509))}), 1);
+    Array Found = stored(X / Y);
+    Array Wanted = astype(astype(X, DType::Float32) / Y, X.getDType());
+    Array IsSame = ((Found == Wanted) & (signbit(Found) == signbit(Wanted))) |
+                   (isnan(Found) & isnan(Wanted));
+    EXPECT_EQ(numberOf(countNonzero(~IsSame)), 0) << X.getDType();
+  };
+  Check(Half());
+  Check(BFloat16());
+}
+
+TEST_P(Traps, AVarianceThatOverflowsIsInfinite) {
+  Array A = stored(where(iota({3, 4}) % 4 == 0, 0, full({}, 3e38F)));
+  EXPECT_TRUE(holds(var(A, 1), {3}, {Infinity, Infinity, Infinity}));
+  EXPECT_EQ(numberOf(min(var(stored(tile(A, {100, 16})), 1))), Infinity);
 }
 
 TEST_P(Traps, SubnormalsAreKept) {

@@ -193,7 +193,7 @@ void probeShortFloats(Probe &P) {
                  return std::isnan(toReal(Scalar::F32, Floats->Items[I]));
                });
       if (P.B.getTarget().HasBFloat16Conversion)
-        probe(P, FloatToBFloat, {Floats});
+        probe(P, RoundToBFloat, {Floats});
     }
   }
 }

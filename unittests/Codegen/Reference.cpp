@@ -188,7 +188,10 @@ Outcome evaluate(Primitive Operation, Scalar Of, std::span<const Bits> Inputs) {
   case Select: return X ? Y : Inputs.back();
   case HalfToFloat: return fromReal(Scalar::F32, widenHalf(X));
   case FloatToHalf: return roundToShortFloat(A, 10);
-  case FloatToBFloat: return roundToShortFloat(A, 7);
+  case RoundToBFloat:
+    if (Outcome High = roundToShortFloat(A, 7))
+      return *High << 16;
+    return std::nullopt;
   default: break;
   }
   // clang-format on

@@ -61,7 +61,7 @@ TEST(Verifier, RejectsBadInstructions) {
       {{{Compute, P::Sqrt, {I32}, {Index}}}, "does not take"},
       {{{Compute, P::Xor, {F32, 4}, {Floats, Floats}}}, "does not take"},
       {{{Compute, P::Select, {F32, 4}, {Flag, Floats, Floats}}}, "each lane"},
-      {{{Compute, P::FloatToBFloat, {U16, 4}, {Floats}}}, "target lacks"},
+      {{{Compute, P::RoundToBFloat, {F32, 4}, {Floats}}}, "target lacks"},
       {{make(Convert, {Bool}, {Index})}, "is Bool"},
       {{make(Convert, {I32}, {Floats})}, "other lanes"},
       {{make(Bitcast, {F64}, {Index})}, "width"},

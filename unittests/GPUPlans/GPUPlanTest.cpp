@@ -170,6 +170,15 @@ TEST_F(GPUPlan, NearestCentreIsOneLaunch) {
   EXPECT_EQ(countLaunches(argmin(sum(D * D, 2), 1)), 1U);
 }
 
+TEST_F(GPUPlan, ForcesBetweenAllPairsStoreNoPairs) {
+  Array Bodies = input({16384, 3});
+  Array Offsets = Bodies - expandDims(Bodies, 1);
+  Array Near = rsqrt(sum(square(Offsets), 2, KeepDims) + 0.01);
+  EXPECT_EQ(
+      countLaunches(sum(Offsets * (input({16384, 1}) * Near * Near * Near), 1)),
+      2U);
+}
+
 TEST_F(GPUPlan, LongReductionsAreTwoLaunches) {
   Array X = input({16384, 16384});
   EXPECT_EQ(countLaunches(sum(X * X)), 2U);
@@ -199,13 +208,30 @@ TEST_F(GPUPlan, ACopyOfFewTransposedRowsGoesThroughTiles) {
               testing::HasSubstr("__shared__"));
 }
 
+TEST_F(GPUPlan, OnlyRowsThatSplitSectorsAreStaged) {
+  for (int Length : {3, 8, 33, 64})
+    EXPECT_EQ(
+        explain(softmax(input({1 << 20, Length}), 1)).find("__shared__") !=
+            std::string::npos,
+        Length % 8 != 0)
+        << Length;
+}
+
 TEST_F(GPUPlan, SoftmaxOfATransposeLeavesItsWritingToTiles) {
-  EXPECT_EQ(countLaunches(softmax(transpose(input({8192, 4096})), 0)), 3U);
+  EXPECT_EQ(countLaunches(softmax(transpose(input({8192, 4096})), 0)), 2U);
 }
 
 TEST_F(GPUPlan, AnUpdateOfWeightsIsNotRepeatedForEachRow) {
   Array Weights = input(128) - (0.1 * (input(128) + input(128)));
   EXPECT_EQ(countLaunches(sum(input({1 << 20, 128}) * Weights, 1)), 2U);
+}
+
+TEST_F(GPUPlan, AllOfABroadcastExpressionIsStoredInOneKernel) {
+  Array Scores = input({1 << 20, 1});
+  Array Misses = (1 / (1 + exp(-(Scores + input({}))))) - input({1 << 20, 1});
+  std::string Text = explain(sum(std::move(Misses) * input({1 << 20, 128}), 0));
+  EXPECT_THAT(Text, testing::StartsWith("3 kernels"));
+  EXPECT_THAT(Text, testing::HasSubstr("kernel 2: se_fused_multiply_sum,"));
 }
 
 TEST_F(GPUPlan, IndicesPastThirtyTwoBitsCompile) {

@@ -114,6 +114,20 @@ Value multiply(Value A, Value B) {
   return isBool(A) ? A & B : computeWrapping(Primitive::Mul, A, B);
 }
 
+Value divideShortFloats(Value A, Value B, DType Type) {
+  if (Type == DType::BFloat16) {
+    // The scale keeps a tiny divisor's reciprocal finite.
+    Value Scale = select(abs(B) < 0x1p-64, 0x1p64, like(B, 1));
+    return A * (1 / (B * Scale)) * Scale;
+  }
+  // Halves need the reciprocal in two parts. Those have the same sign, so that
+  // an infinite dividend gives no NaN.
+  Value Whole = 1 / B;
+  Value High = Whole * (1 - 0x1p-12);
+  Value Low = fma(-B, High, 1) * Whole;
+  return fma(A, High, A * select(isnan(Low), Whole, Low));
+}
+
 Value negative(Value X) { return isFloat(X) ? -X : subtract(like(X, 0), X); }
 
 Value absolute(Value X) {

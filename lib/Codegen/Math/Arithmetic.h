@@ -17,6 +17,9 @@ Value add(Value A, Value B);
 Value subtract(Value A, Value B);
 Value multiply(Value A, Value B);
 inline Value divide(Value A, Value B) { return A / B; }
+/// Rounds to the short float `Type` as the quotient of two of those does. It
+/// divides only 1 by `B`, which saves time where many elements share that.
+Value divideShortFloats(Value A, Value B, DType Type);
 Value negative(Value X);
 Value absolute(Value X);
 Value sign(Value X);

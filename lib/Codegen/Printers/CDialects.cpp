@@ -9,7 +9,7 @@ constexpr CDialect CUDA = {
     .Float64Preamble = "",
     .Int64 = "long long",
     .Int64Vector = "longlong",
-    .KernelPrefix = "extern \"C\" __global__ void __launch_bounds__($0)",
+    .KernelPrefix = "extern \"C\" __global__ void __launch_bounds__($0, $1)",
     .Global = "",
     .Shared = "__shared__ ",
     .Restrict = "__restrict__ ",
@@ -36,12 +36,10 @@ constexpr CDialect CUDA = {
   return h;
 }
 )",
-    .FloatToBFloat = R"(static __device__ u16 se_float_to_bfloat(f32 f) {
-  u16 h;
-  unsigned pair; // The paired conversion has four times the throughput.
-  asm("cvt.rn.bf16x2.f32 %0, %1, %1;" : "=r"(pair) : "f"(f));
-  h = pair >> 16;
-  return h;
+    .RoundToBFloat = R"(static __device__ f32 se_round_to_bfloat(f32 f) {
+  u32 pair; // The paired conversion has four times the throughput.
+  asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(f), "f"(0.0f));
+  return __uint_as_float(pair);
 }
 )",
     .Shuffle = R"(static __device__ u32 se_shuffle(u32 v, i32 mask) {
@@ -81,7 +79,7 @@ constexpr CDialect OpenCL = {
   return h;
 }
 )",
-    .FloatToBFloat = "",
+    .RoundToBFloat = "",
     // Only NVIDIA's devices report subgroups, and their compiler takes PTX.
     .Shuffle = R"(u32 se_shuffle(u32 v, i32 mask) {
   u32 r;

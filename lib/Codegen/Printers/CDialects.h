@@ -17,7 +17,8 @@ struct CDialect {
   std::string_view Int64;
   std::string_view Int64Vector;
 
-  /// The kernel's declaration up to its name; $0 is the group size.
+  /// The kernel's declaration up to its name; $0 is the group size, and $1
+  /// is Function::FewestResidentGroups.
   std::string_view KernelPrefix;
   std::string_view Global;
   std::string_view Shared;
@@ -45,7 +46,7 @@ struct CDialect {
   // printed only if it is called.
   std::string_view HalfToFloat;
   std::string_view FloatToHalf;
-  std::string_view FloatToBFloat;
+  std::string_view RoundToBFloat;
   std::string_view Shuffle;
 };
 

@@ -85,7 +85,7 @@ private:
     for (auto [Name, Definition] :
          {std::pair("se_half_to_float(", Spell.HalfToFloat),
           std::pair("se_float_to_half(", Spell.FloatToHalf),
-          std::pair("se_float_to_bfloat(", Spell.FloatToBFloat),
+          std::pair("se_round_to_bfloat(", Spell.RoundToBFloat),
           std::pair("se_shuffle(", Spell.Shuffle)})
       if (Body.find(Name) != std::string::npos)
         Text += Definition;
@@ -106,9 +106,11 @@ private:
   }
 
   std::string printSignature() const {
-    std::string Text = concat(
-        "\n", absl::Substitute(toPiece(Spell.KernelPrefix), Kernel.GroupSize),
-        "\n", Kernel.Name, "(");
+    std::string Text =
+        concat("\n",
+               absl::Substitute(toPiece(Spell.KernelPrefix), Kernel.GroupSize,
+                                Kernel.FewestResidentGroups),
+               "\n", Kernel.Name, "(");
     for (std::size_t I = 0; I < Kernel.Memories.size(); ++I)
       if (const Memory &Array = Kernel.Memories[I]; !Array.isShared())
         Text += concat(printPointer(Array, "u8"),

@@ -58,7 +58,8 @@ CodeTarget describe(const NVRTCTarget &GPU) {
           .SubgroupSize = 32,
           .ResidentThreads = GPU.ResidentThreads,
           .SharedBytes = std::size_t{48} << 10,
-          .HasBFloat16Conversion = GPU.ComputeCapability >= 80};
+          .HasBFloat16Conversion = GPU.ComputeCapability >= 80,
+          .HasWideAtomics = true};
 }
 
 /// A file's size and date stand for its version.

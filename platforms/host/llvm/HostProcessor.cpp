@@ -57,7 +57,8 @@ CodeTarget describeHostProcessor(HostFeatures Features) {
   CodeTarget Target{.Language = Dialect::LLVM,
                     .ResidentThreads =
                         static_cast<std::int64_t>(getParallelism()),
-                    .SharedBytes = SharedBytes};
+                    .SharedBytes = SharedBytes,
+                    .HasWideAtomics = true};
   if (Features == HostFeatures::Baseline)
     return Target;
   VectorUnit Unit = detectVectorUnit();
