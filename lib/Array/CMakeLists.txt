@@ -16,6 +16,7 @@ target_sources(streamexecutor PRIVATE
   Elementwise.cpp
   Evaluation.cpp
   Evaluator.cpp
+  ExactSums.cpp
   Exchange.cpp
   External.cpp
   Flipping.cpp

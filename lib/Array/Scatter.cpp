@@ -1,11 +1,13 @@
 /// \file
-/// Where indices may repeat, a stable sort brings equal ones together, so that
-/// the outcome never depends on which thread comes first.
+/// Where indices may repeat, the outcome never depends on which thread comes
+/// first: either integers are added, or a stable sort brings equal ones
+/// together.
 
 #include "Array/Scatter.h"
 #include "Array/Handles.h"
 
 #include "Array/Arguments.h"
+#include "Array/ExactSums.h"
 #include "Array/Gather.h"
 #include "Array/Picks.h"
 #include "Array/Promotion.h"
@@ -18,19 +20,20 @@
 namespace streamexecutor::detail {
 namespace {
 
-bool staysInPlace(const Layout &L) {
-  for (std::size_t Axis = 0; Axis < L.Extents.size(); ++Axis)
-    if (L.Extents[Axis] > 1 && L.Steps[Axis] != 0)
+/// Whether each offset picks one element, and not a row of them.
+bool picksSingly(const Picks &To) {
+  const Layout Origin = getLayout(To.Origin);
+  for (std::size_t Axis = 0; Axis < Origin.Extents.size(); ++Axis)
+    if (Origin.Extents[Axis] > 1 && Origin.Steps[Axis] != 0)
       return false;
-  return true;
+  return To.Offsets.getSize() == To.Origin.getSize();
 }
 
 Error writePicks(std::string_view Operation, Picks To, Input Source,
                  Port::Kind Role) {
   Scattering How{Role, To.Granule};
   if (Role == Port::Kind::ScatterAtomic && To.Lowest == 0 && To.Granule == 0 &&
-      To.Offsets.getSize() == To.Origin.getSize() &&
-      staysInPlace(getLayout(To.Origin)))
+      picksSingly(To))
     How.Bins = To.Highest + 1;
   DType OffsetType = To.Offsets.getDType();
   return writeScattered(Operation, To.Origin, std::move(Source),
@@ -45,17 +48,26 @@ void narrowGuard(Picks &To, Array Holds) {
       To.Guard ? std::move(*To.Guard) & std::move(Holds) : std::move(Holds);
 }
 
-/// The key of a pick that its guard leaves out.
-std::int64_t getSkippedKey(const Picks &To) {
+/// Keys number the offsets that picks can have, from 0.
+Array getKeys(const Picks &To) {
+  return (To.Offsets - To.Lowest) >> To.Granule;
+}
+
+Array getOffsets(const Picks &To, const Array &Keys) {
+  return (Keys << To.Granule) + To.Lowest;
+}
+
+/// It is also the key, in a sort, of a pick that its guard leaves out.
+std::int64_t countKeys(const Picks &To) {
   return ((To.Highest - To.Lowest) >> To.Granule) + 1;
 }
 
 /// Takes in a guard that varies, and leaves one that does not.
 Sorted sortPicks(std::string_view Operation, Picks &To) {
-  Array Keys = (To.Offsets - To.Lowest) >> To.Granule;
+  Array Keys = getKeys(To);
   if (To.Guard && To.Guard->getRank() > 0)
-    Keys = where(*To.Guard, std::move(Keys), getSkippedKey(To));
-  return argsortBelow(Operation, ravel(std::move(Keys)), getSkippedKey(To) + 1);
+    Keys = where(*To.Guard, std::move(Keys), countKeys(To));
+  return argsortBelow(Operation, ravel(std::move(Keys)), countKeys(To) + 1);
 }
 
 /// Guards out each pick that a later one repeats.
@@ -91,8 +103,6 @@ Array sumRepeats(std::string_view Operation, Picks &To, Array Values,
                  DType Type) {
   Shape Extents = flattenPicks(To.Origin.getShape(), To);
   Shape OffsetShape = flattenPicks(To.Offsets.getShape(), To);
-  while (Values.getRank() > To.Origin.getRank() && peekShape(Values)[0] == 1)
-    Values = std::move(Values)(0);
   bool Varies = variesWithPicks(Values, To);
   auto [Keys, Positions] = sortPicks(Operation, To);
   if (checkOperand(Keys))
@@ -115,16 +125,34 @@ Array sumRepeats(std::string_view Operation, Picks &To, Array Values,
       (Keys != takeUnchecked(Operation, Keys, minimum(Next, Count - 1), 0));
   if (To.Guard && To.Guard->getRank() > 0)
     To.Guard.reset();
-  narrowGuard(To, reshape(std::move(IsLast) & (Keys != getSkippedKey(To)),
-                          OffsetShape));
+  narrowGuard(
+      To, reshape(std::move(IsLast) & (Keys != countKeys(To)), OffsetShape));
   Keys = reshape(std::move(Keys), OffsetShape);
   To.Origin = reshape(std::move(To.Origin), Extents);
-  To.Offsets = (Keys << To.Granule) + To.Lowest;
+  To.Offsets = getOffsets(To, Keys);
   return makeScan(Operation,
                   {ReduceOp::KeyedSum, nullptr,
                    stretch(Operation, std::move(Keys), Extents)},
                   Input::of(std::move(Values), Type), To.FirstAxis)
       .Running;
+}
+
+/// The same without a sort. It leaves one pick for each key that has a total.
+Array sumForEachKey(std::string_view Operation, Picks &To, Array Values) {
+  const std::int64_t Count = countKeys(To);
+  Layout Each = getLayout(To.Origin);
+  Array Totals = sumExactly(
+      Operation, To.Guard ? where(*To.Guard, getKeys(To), -1) : getKeys(To),
+      stretch(Operation, ensureType(std::move(Values), DType::Float32),
+              Each.Extents),
+      Count);
+  Each.Extents = {Count};
+  Each.Steps = {0};
+  To.Offsets =
+      getOffsets(To, makePositions(Operation, {Count}, To.Origin.getDevice()));
+  To.Origin = makeView(std::move(To.Origin), std::move(Each));
+  To.Guard = Totals != 0;
+  return Totals;
 }
 
 Error addPicks(std::string_view Operation, Picks To, Input Source) {
@@ -137,8 +165,16 @@ Error addPicks(std::string_view Operation, Picks To, Input Source) {
                                     To.Origin.getDevice())
                      : ensureType(std::move(Source.Value), Type);
   Type = getAccumulator(Type);
-  if (To.Offsets.getSize() > 1 && To.Origin.getSize() > 0)
+  while (Values.getRank() > To.Origin.getRank() && peekShape(Values)[0] == 1)
+    Values = std::move(Values)(0);
+  if (Type == DType::Float32 && picksSingly(To) &&
+      canSumExactly(To.Origin.getDevice(), To.Origin.getSize(),
+                    countKeys(To))) {
+    Values = sumForEachKey(Operation, To, std::move(Values));
+    Type = DType::Float64;
+  } else if (To.Offsets.getSize() > 1 && To.Origin.getSize() > 0) {
     Values = sumRepeats(Operation, To, std::move(Values), Type);
+  }
   return writePicks(Operation, std::move(To),
                     Input::of(std::move(Values), Type),
                     Port::Kind::ScatterUpdate);

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <random>
 
 #include "../Array/ArrayTest.h"
@@ -59,12 +60,16 @@ TEST_P(Scatters, IntegersAddUp) {
   expectAdded(DType::Int64, 257, 5, 33);
 }
 
-TEST_P(ScatterRules, WideIntegersCarry) {
-  Array A = zeros(2, DType::Int64);
+TEST_P(Scatters, WideIntegersCarry) {
   constexpr std::int64_t Large = 3000000001;
-  ASSERT_OK(scatterAdd(A, arange(100000) % 2,
-                       where(arange(100000) % 2, -Large, Large)));
-  EXPECT_EQ(integersOf(A), (Integers{50000 * Large, -50000 * Large}));
+  // All of the bins fit on chip, or their low words, or none.
+  for (int Bins : {2, 8000, 30000, 40000}) {
+    Array A = zeros(Bins, DType::Int64);
+    ASSERT_OK(scatterAdd(A, arange(400000) % 2,
+                         where(arange(400000) % 2, -Large, Large)));
+    EXPECT_EQ(integersOf(A(Slice(0, 2))),
+              (Integers{200000 * Large, -200000 * Large}));
+  }
 }
 
 TEST_P(Scatters, OtherTypesAddUp) {
@@ -82,17 +87,65 @@ TEST_P(Scatters, OtherTypesAddUp) {
   EXPECT_TRUE(holds(Halves, {2}, {0, 5000}));
 }
 
+TEST_P(Scatters, ManyFloatsAddUpWhateverTheirSizes) {
+  constexpr double Largest = std::numeric_limits<float>::max();
+  const std::vector<std::pair<Reals, double>> Cases = {
+      {{0x1p100, 1, -0x1p100}, 1},
+      {{Largest, Largest, -Largest}, Largest},
+      {{Largest, Largest}, Infinity},
+      {{0x1p-149, 0x1p-126, -0x1p-148}, 0x1p-126 - 0x1p-149},
+      {{0x1p24, 1, 1}, 0x1p24 + 2},
+      {{Infinity, -Largest, Infinity}, Infinity},
+      {{-Infinity, 1}, -Infinity},
+      {{Infinity, -Infinity}, NaN},
+      {{1, -NaN}, NaN}};
+  Integers Indices(1000);
+  Reals Values(1000);
+  Reals Wanted;
+  for (const auto &[Terms, Total] : Cases) {
+    Indices.insert(Indices.end(), Terms.size(), std::ssize(Wanted));
+    Values.insert(Values.end(), Terms.begin(), Terms.end());
+    Wanted.push_back(Total);
+  }
+  Array A = zeros(Wanted.size());
+  ASSERT_OK(scatterAdd(A, asArray(Indices), asArray(Values, DType::Float32)));
+  EXPECT_TRUE(holds(A, {std::ssize(Wanted)}, Wanted));
+}
+
+TEST_P(ScatterRules, TheLargestFractionAtEveryExponentAddsUpExactly) {
+  for (int Repeats : {64, 4096}) {
+    Reals Values(254);
+    for (int Place = 0; Place < 254; ++Place)
+      Values[Place] = std::ldexp(Place % 2 ? 0xFFFFFF : -0xFFFFFF, Place - 149);
+    Array Each = asArray(Values, DType::Float32);
+    Array A = zeros(254);
+    ASSERT_OK(scatterAdd(A, broadcastTo(arange(254), {Repeats, 254}), Each));
+    EXPECT_TRUE(holds(A, {254}, realsOf(Each * Repeats)));
+  }
+}
+
+TEST_P(ScatterRules, AddingThroughAViewLeavesItsGapsAlone) {
+  Array A = -zeros(9);
+  ASSERT_OK(scatterAdd(A(Slice(None, None, -3)), arange(1000) % 2, 0.5));
+  EXPECT_TRUE(holds(A, {9}, {0, 0, 0, 0, 0, 250, 0, 0, 250}));
+  EXPECT_EQ(numberOf(sum(signbit(A))), 7);
+  EXPECT_THAT(scatterAdd(A, arange(1000) % 2, ones(999)),
+              failsWith("scatterAdd", "(999,)"));
+}
+
 TEST_P(ScatterRules, FloatsAddToTheSameBitsEveryTime) {
   Array Indices = asArray(makeIndices(200003, 100));
-  Array Values = stored(sin(iota(200003, DType::Float32)));
-  auto Add = [&] {
-    Array A = zeros(100);
-    endTestIfError(scatterAdd(A, Indices, Values));
-    return realsOf(A);
-  };
-  Reals First = Add();
-  for (int Run = 0; Run < 5; ++Run)
-    EXPECT_EQ(Add(), First);
+  for (DType Type : {DType::Float32, DType::Float64}) {
+    Array Values = stored(sin(iota(200003, Type)));
+    auto Add = [&] {
+      Array A = zeros(100, Type);
+      endTestIfError(scatterAdd(A, Indices, Values));
+      return realsOf(A);
+    };
+    Reals First = Add();
+    for (int Run = 0; Run < 5; ++Run)
+      EXPECT_EQ(Add(), First);
+  }
 }
 
 TEST_P(ScatterRules, AMaskedWriteIsOneKernelAndDoesNotBlock) {
