@@ -32,20 +32,11 @@ struct Options {
   const char *Pattern = "*";
 };
 
-bool check(const Workload &Work) {
-  Array Result = Work.Run();
-  dieIfError(eval(Result));
-  return Work.Check(Result);
-}
-
 /// Prints the name, the verdict and samples of the result.
 bool checkAndSample(const Workload &Work) {
   Array Result = Work.Run();
-  if (Error Failure = eval(Result)) {
-    std::fprintf(stderr, "%s: %s\n", Work.Name.c_str(),
-                 Failure.getMessage().c_str());
+  if (!tryToEvaluate(Work.Name, Result))
     return false;
-  }
   bool IsRight = Work.Check(Result);
   std::printf("%s\t%s\t", Work.Name.c_str(), IsRight ? "right" : "WRONG");
   printSamples(Result);
@@ -57,16 +48,20 @@ bool measure(const Workload &Work, std::string_view Step) {
   Device Current = getCurrentDevice();
   dieIfError(synchronize());
   std::uint64_t Before = Current.getStatistics().KernelCompilations;
-  Error Failure;
-  double First =
-      timing::timeCalls([&] { Failure = eval(Work.Run()); }, 1) / 1000;
-  if (Failure) {
-    std::fprintf(stderr, "%s: %s\n", Work.Name.c_str(),
-                 Failure.getMessage().c_str());
+  Array Result;
+  bool HasRun = false;
+  double First = timing::timeCalls(
+                     [&] {
+                       Result = Work.Run();
+                       HasRun = tryToEvaluate(Work.Name, Result);
+                     },
+                     1) /
+                 1000;
+  if (!HasRun)
     return false;
-  }
   std::uint64_t Compiled = Current.getStatistics().KernelCompilations - Before;
-  bool IsRight = !Step.empty() || check(Work);
+  bool IsRight = !Step.empty() || Work.Check(Result);
+  Result = {};
 
   auto Evaluate = [&] { dieIfError(eval(Work.Run())); };
   double Later = Step == "first-call" ? timing::timeCalls(Evaluate, 1) / 1000

@@ -8,12 +8,22 @@
 #include <complex>
 #include <cstdio>
 #include <functional>
+#include <string>
 #include <vector>
 
 #include "../Timing.h"
 #include "streamexecutor/Array.h"
 
 namespace streamexecutor::bench {
+
+/// Prints the failure, if there is one, so that other rows can go on.
+inline bool tryToEvaluate(const std::string &Name, const Array &Result) {
+  Error Failure = eval(Result);
+  if (Failure)
+    std::fprintf(stderr, "%s: %s\n", Name.c_str(),
+                 Failure.getMessage().c_str());
+  return !Failure;
+}
 
 /// The median milliseconds for a call, of five batches that each last about
 /// `BatchMilliseconds`.

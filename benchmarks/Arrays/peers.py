@@ -33,6 +33,8 @@ class Library:
     # Gives unused memory back to the device.
     release: Callable[[], Any] = lambda: None
     prepare: Callable[[Any], Any] = lambda function: function
+    # JAX narrows 64-bit types unless it is told not to.
+    allow_64_bits: Callable[[bool], Any] = lambda _: None
     # Compiled functions cannot give a shape that depends on data.
     is_eager: bool = True
     # What makes `asarray` and `arange` use the device.
@@ -45,14 +47,17 @@ class Library:
     def make_random(self, count: int, start: int) -> Any:
         """The same elements as makeRandom in Workloads.cpp."""
         xp = self.module
-
-        def scramble(bits: Any) -> Any:
-            for factor in (0x2C1B3C6D, 0x297A2D39, 0x7FEB352D):
-                bits = bits * factor
-                bits = bits ^ ((bits >> 15) & 0x1FFFF)
-            return self.convert(bits & 0x7FFFFF, "float32") * 2.0**-23 + 0.5
-
-        return scramble(xp.arange(count, dtype=xp.int32, **self.placement) + start)
+        bits = xp.arange(start, start + count, dtype=xp.int32, **self.placement)
+        # In place, since several peers share the device's memory.
+        for factor in (0x2C1B3C6D, 0x297A2D39, 0x7FEB352D):
+            bits *= factor
+            bits ^= (bits >> 15) & 0x1FFFF
+        bits &= 0x7FFFFF
+        values = self.convert(bits, "float32")
+        values *= 2.0**-23
+        values += 0.5
+        self.release()
+        return values
 
 
 def open_library(name: str, on_gpu: bool) -> Library:
@@ -87,6 +92,7 @@ def open_library(name: str, on_gpu: bool) -> Library:
             jax.block_until_ready,
             jax.device_get,
             prepare=jax.jit,
+            allow_64_bits=partial(jax.config.update, "jax_enable_x64"),
             is_eager=False,
         )
     if name == "CuPy":

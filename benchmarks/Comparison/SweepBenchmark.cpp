@@ -132,11 +132,8 @@ bool run(const Case &C, bool IsTimed) {
   std::function<Array()> Compute = bind(C);
   std::uint64_t Before = getCurrentDevice().getStatistics().KernelLaunches;
   Array Result = Compute();
-  if (Error Failure = eval(Result)) {
-    std::fprintf(stderr, "%s: %s\n", C.Name.c_str(),
-                 Failure.getMessage().c_str());
+  if (!tryToEvaluate(C.Name, Result))
     return false;
-  }
   auto Launches = getCurrentDevice().getStatistics().KernelLaunches - Before;
   if (IsTimed) {
     Result = {};

@@ -23,6 +23,7 @@ from workers import Peer, Suite
 
 T = TypeVar("T")
 SIZE = 1 << 28
+TOLERANCE = 2e-3
 SPECIALISTS = {
     "CUB": peers.bind_cub,
     "OpenMP": peers.bind_openmp,
@@ -78,7 +79,9 @@ class Part:
         self.differences[peer.name] = [
             name
             for name, samples in theirs.items()
-            if not samples.agrees(own[name], 2e-2 if "float16" in name else 2e-3)
+            if not samples.agrees(
+                own[name], TOLERANCE * (10 if "float16" in name else 1)
+            )
         ]
         return list(theirs)
 
@@ -151,7 +154,12 @@ class Programs(Part):
 
         def find_figure(name: str) -> Samples:
             texts = [self.launch(name, 1, column) for column in self.setup.platforms]
-            return Samples(1, [*read_figures(texts[0], PROGRAMS[name].figure)])
+            first, *others = (
+                Samples(1, [*read_figures(x, PROGRAMS[name].figure)]) for x in texts
+            )
+            if not all(other.agrees(first, TOLERANCE) for other in others):
+                raise RuntimeError(f"{name} gives {first}, but on OpenCL {others}")
+            return first
 
         own = dict(zip(self.names, gather(find_figure, self.names), strict=True))
         gather(

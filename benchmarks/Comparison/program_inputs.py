@@ -90,6 +90,7 @@ def bind_programs(
         call: peers.Call = getattr(module, program.function)(
             library, data, **program.flags
         )
+        call()  # Its functions are new, and have to be compiled again.
         return call
 
     return {name: partial(prepare, program) for name, program in PROGRAMS.items()}

@@ -102,7 +102,7 @@ def describe_times(result: Result, target: str, part: str) -> str:
         elif part == "arrays" and "OpenMP" in row:
             base, most = row["OpenMP"], CPU_TARGET
         bounds: dict[str, float] = {}
-        if target == "gpu":
+        if part == "arrays" and target == "gpu":
             bounds = {"OpenCL": OPENCL_TARGET * row[OURS], **FIRST_CALL_TARGETS}
         cells = [name, spell(row[OURS]), *spell_peers(result, name)]
         cells.append(judge(row[OURS] / base, most) if base else "")

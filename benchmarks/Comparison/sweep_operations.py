@@ -79,6 +79,7 @@ def bind_sweep(
     wider = {"float16": "float64", "float32": "float64", "complex64": "complex128"}
 
     def prepare(case: Case) -> Call:
+        library.allow_64_bits(True)
         arguments = []
         for period, operand in zip(values, case.operands, strict=False):
             x = make_operand(library, period, operand)

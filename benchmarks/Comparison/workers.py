@@ -65,6 +65,7 @@ def serve(
             results[name] = task(library, rows[name]())
         except Exception as failure:  # Each library has exceptions of its own.
             print(f"{peer} fails at {name}: {failure!s:.300}", file=sys.stderr)
+        library.allow_64_bits(False)
         library.release()
     return results
 
@@ -80,6 +81,7 @@ def is_installed(peer: str) -> bool:
 class Peer:
     def __init__(self, name: str, on_gpu: bool) -> None:
         os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+        os.environ.setdefault("PYTHONWARNINGS", "ignore::UserWarning")
         self.name, self.on_gpu = name, on_gpu
         context = multiprocessing.get_context("spawn")
         count = PROCESSES.get(name, 1) if on_gpu else 1
