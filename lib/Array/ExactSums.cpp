@@ -36,19 +36,13 @@ struct Limbs {
   int Finite;
 };
 
-Array viewBitsAs(Array A, DType Type) {
-  Layout View = getLayout(A);
-  View.Type = Type;
-  return makeView(std::move(A), std::move(View));
-}
-
 struct Terms {
   Array Limb;
   Array Amount;
 };
 
 Terms split(Array Values, const Limbs &Cut) {
-  Array Bits = viewBitsAs(std::move(Values), DType::Int32);
+  Array Bits = view(std::move(Values), DType::Int32);
   Array Exponent = (Bits >> FractionBits) & 0xFF;
   Array Fraction = Bits & ((1 << FractionBits) - 1);
   Array Place = maximum(Exponent, 1) - 1;
@@ -69,10 +63,10 @@ Array makeUnits(std::string_view Operation, const Limbs &Cut,
                 const Device &On) {
   using Limits = std::numeric_limits<double>;
   Array Limb = makePositions(Operation, {Cut.Finite + Counters, 1}, On);
-  Array Powers = viewBitsAs(
-      ((Limb * Cut.Places) + (LowestExponent + Limits::max_exponent - 1))
-          << (Limits::digits - 1),
-      DType::Float64);
+  Array Powers =
+      view(((Limb * Cut.Places) + (LowestExponent + Limits::max_exponent - 1))
+               << (Limits::digits - 1),
+           DType::Float64);
   return where(
       Limb == Cut.Finite, Limits::infinity(),
       where(Limb == Cut.Finite + 1, -Limits::infinity(),
